@@ -1,0 +1,23 @@
+/* How the kernel starts a run in each language. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Lasts until the run ends. */
+typedef struct {
+    const char *code; /* a NUL follows */
+    size_t code_len;
+    const char *name; /* empty if the application gave none */
+    char **args;
+    size_t arg_count;
+    bool is_program; /* HUTCH_RUN_PROGRAM */
+    unsigned value_depth;
+} script;
+
+enum { SHELL_STACK_SIZE = 1 << 20 };
+
+/* The body of a shell run's first task, which starts in /workspace with the application's variables as its environment.
+ * Returns the exit status. The run lasts until every task has ended. A stop ends the task inside any call that waits;
+ * the shell's variables, functions and folder must still be there for the next run. */
+int shell_run(const script *s);

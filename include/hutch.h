@@ -1,0 +1,208 @@
+/* hutch: run model-written JavaScript and shell in WebAssembly, under a policy.
+ *
+ * Make a sandbox, start a run, then call hutch_step() until it gives HUTCH_EVENT_DONE. Nothing here performs an
+ * effect: the application makes each call that it is handed, and answers with hutch_reply().
+ *
+ * Threads: any thread may use a sandbox, one at a time. hutch_interrupt() alone may be called at any moment.
+ * Ownership: arguments are borrowed for the length of the call, unless a comment says otherwise.
+ * Text is UTF-8. Values are JSON, with the tags that docs/values.md lists. `err` may be NULL everywhere.
+ * Structs with a `size` only ever grow at the end. Zero them, then set `size` to their sizeof. */
+#ifndef HUTCH_H
+#define HUTCH_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define HUTCH_API __attribute__((visibility("default")))
+
+typedef struct hutch_sandbox hutch_sandbox;
+typedef struct hutch_result hutch_result;
+typedef struct hutch_data hutch_data;
+
+/* Errors */
+
+typedef int32_t hutch_status;
+enum {
+    HUTCH_OK = 0,
+    HUTCH_INVALID = 1,    /* an argument is wrong */
+    HUTCH_BAD_POLICY = 2, /* the policy has a mistake, at `line` and `column` */
+    HUTCH_BAD_STATE = 3,  /* the sandbox cannot do that now, such as start a run during another */
+    HUTCH_NO_MEMORY = 4,
+    HUTCH_SYSTEM = 5, /* the engine or the operating system failed */
+    HUTCH_FILE = 6,   /* a file operation failed; `code` is its WASI error number */
+};
+
+typedef struct {
+    hutch_status status;
+    uint32_t code;
+    uint32_t line, column; /* from 1; 0 where there is no place to point at */
+    char message[1008];    /* ends in NUL */
+} hutch_error;
+
+/* Any thread. The string is static. */
+HUTCH_API const char *hutch_version(void);
+
+/* Bytes that the library hands over. A NUL follows them. hutch_data_free() accepts NULL. */
+HUTCH_API const char *hutch_data_get(const hutch_data *data, size_t *len);
+HUTCH_API void hutch_data_free(hutch_data *data);
+
+/* Sandboxes */
+
+/* 0 picks the default, never "unlimited". */
+typedef struct {
+    uint64_t size;
+    uint64_t cpu_ms;           /* a run's computing */
+    uint64_t wall_ms;          /* a run, from start to end */
+    uint64_t tool_ms;          /* one call, from its event to its reply */
+    uint64_t memory_bytes;     /* the guest's linear memory */
+    uint64_t output_bytes;     /* a run's stdout and stderr together */
+    uint64_t calls;            /* calls a run, denied ones included */
+    uint64_t concurrent_calls; /* calls handed out at once; the rest queue */
+    uint64_t value_bytes;      /* one value, as JSON */
+    uint64_t value_depth;      /* nesting of one value */
+    uint64_t script_bytes;
+    uint64_t result_chars; /* HUTCH_RESULT_TEXT, in code points */
+    uint64_t files_bytes;  /* all files in the sandbox */
+    uint64_t file_count;   /* files, folders and links in the sandbox */
+} hutch_limits;
+
+/* Any thread. Replaces each 0 in *limits with its default. Fails on a figure that a sandbox would refuse. */
+HUTCH_API hutch_status hutch_limits_resolve(hutch_limits *limits, hutch_error *err);
+
+/* Strings end in NUL. Only `name` is needed. */
+typedef struct {
+    uint64_t size;
+    uint64_t timeout_ms;       /* in place of hutch_limits.tool_ms */
+    const char *name;          /* parts joined by dots: "stripe.refund" */
+    const char *description;   /* for the model */
+    const char *input_schema;  /* JSON Schema; without one the tool takes any object */
+    const char *output_schema; /* JSON Schema, only shown to the model */
+} hutch_tool;
+
+typedef struct {
+    uint64_t size;
+    const hutch_limits *limits;
+    const hutch_tool *tools; /* an array, whose stride is tools[0].size */
+    size_t tool_count;
+    const char *policy; /* NULL allows every tool given; an empty policy allows none */
+    size_t policy_len;
+    const char *context;            /* a JSON object: the policy's $names */
+    const char *const *known_tools; /* tools that the policy may name though they are absent here */
+    size_t known_tool_count;
+    const char *const *env; /* "NAME=value" */
+    size_t env_count;
+    const char *timezone; /* an IANA name; NULL is UTC */
+} hutch_options;
+
+/* Any thread. `options` may be NULL. Release *out with hutch_sandbox_free(). */
+HUTCH_API hutch_status hutch_sandbox_new(const hutch_options *options, hutch_sandbox **out, hutch_error *err);
+
+/* Drops a run in progress. Accepts NULL. Not from one of this sandbox's own callbacks. */
+HUTCH_API void hutch_sandbox_free(hutch_sandbox *box);
+
+/* What to tell the model: typed tools, rules and limits. Release *out with hutch_data_free(). */
+HUTCH_API hutch_status hutch_describe(hutch_sandbox *box, hutch_data **out, hutch_error *err);
+
+/* Every script and call so far, as a JSON array. Release *out with hutch_data_free(). */
+HUTCH_API hutch_status hutch_log(hutch_sandbox *box, hutch_data **out, hutch_error *err);
+
+/* Runs */
+
+enum { HUTCH_LANG_JS = 0, HUTCH_LANG_SH = 1 };
+enum { HUTCH_STDOUT = 1, HUTCH_STDERR = 2 };
+enum {
+    /* Run the code as node or bash runs a file: it has no value, and an uncaught error also goes to stderr. */
+    HUTCH_RUN_PROGRAM = 1,
+};
+
+/* Callbacks run inside hutch_step(), on its thread, while the CPU clock stands still. Of this sandbox's functions they
+ * may call only hutch_interrupt(). Other sandboxes are free to use. */
+typedef struct {
+    uint64_t size;
+    uint32_t lang;
+    uint32_t flags;
+    const char *code;
+    size_t code_len;
+    const char *name;        /* the script's name in errors, $0 and process.argv; may be NULL */
+    const char *const *args; /* the script's arguments */
+    size_t arg_count;
+    const char *input; /* standard input */
+    size_t input_len;
+    /* More standard input, asked for when the script has read `input`. Returns the count written; 0 ends it. */
+    size_t (*on_input)(void *user, char *into, size_t capacity);
+    /* Output as it is written. A character may be split over two calls. The result holds the output too. */
+    void (*on_output)(void *user, uint32_t stream, const char *data, size_t len);
+    /* Called about every 20 ms while the guest computes, so that the application can look for signals. */
+    void (*on_tick)(void *user);
+    void *user; /* must last until the run is done */
+} hutch_run;
+
+/* Begins a run. No script code runs before hutch_step(). What the script does wrong is a result, not a failure. */
+HUTCH_API hutch_status hutch_start(hutch_sandbox *box, const hutch_run *run, hutch_error *err);
+
+enum {
+    HUTCH_EVENT_DONE = 1,    /* the run is over: take `result` */
+    HUTCH_EVENT_CALL = 2,    /* call `tool` with `args`, and answer `id` with hutch_reply() or hutch_reply_error() */
+    HUTCH_EVENT_WAIT = 3,    /* step again after a reply or an interrupt, or in `wait_ms` at the latest */
+    HUTCH_EVENT_ABANDON = 4, /* nobody awaits call `id` any more: cancel it if you can. A reply is only logged */
+};
+
+typedef struct {
+    uint64_t id; /* unique in this sandbox */
+    uint64_t wait_ms;
+    uint32_t kind;
+    uint32_t tool_index; /* into hutch_options.tools */
+    const char *tool;
+    const char *args; /* a JSON object: exactly the value that the schema and the policy checked */
+    size_t args_len;
+    hutch_result *result; /* yours: release it with hutch_result_free() */
+} hutch_event;
+
+/* Lets the guest compute until it needs the application. *out is valid until the next hutch_step() on this sandbox. */
+HUTCH_API hutch_status hutch_step(hutch_sandbox *box, const hutch_event **out, hutch_error *err);
+
+/* Answers a call, in any order, with one JSON value. A value that is malformed or past a limit becomes an error in the
+ * script. Fails on an id that was never handed out or is already answered. */
+HUTCH_API hutch_status hutch_reply(hutch_sandbox *box, uint64_t id, const char *json, size_t len, hutch_error *err);
+
+/* Answers a call with a failure, which the script can catch. The model reads `message`. */
+HUTCH_API hutch_status hutch_reply_error(hutch_sandbox *box, uint64_t id, const char *message, size_t len,
+                                         hutch_error *err);
+
+/* A key for call `id` that no other call of any sandbox has. Release *out with hutch_data_free(). */
+HUTCH_API hutch_status hutch_idempotency_key(hutch_sandbox *box, uint64_t id, hutch_data **out, hutch_error *err);
+
+/* Asks the run in progress to stop; keep stepping until it is done. Safe from any thread and from a signal handler. */
+HUTCH_API void hutch_interrupt(hutch_sandbox *box);
+
+/* Results. They outlive their sandbox. Any thread may use one, one at a time. */
+
+enum { HUTCH_RAN_OK = 0, HUTCH_RAN_ERROR = 1, HUTCH_RAN_LIMIT = 2 };
+enum {
+    HUTCH_RESULT_VALUE = 1,  /* JSON; empty when the script gave no value */
+    HUTCH_RESULT_STDOUT = 2, /* bytes */
+    HUTCH_RESULT_STDERR = 3, /* bytes */
+    HUTCH_RESULT_ERROR = 4,  /* text; empty when the run is ok */
+    HUTCH_RESULT_NOTES = 5,  /* a JSON array of strings */
+    HUTCH_RESULT_CALLS = 6,  /* a JSON array of this run's calls, as in hutch_log() */
+    HUTCH_RESULT_TEXT = 7,   /* what to show the model */
+};
+
+HUTCH_API uint32_t hutch_result_status(const hutch_result *result);
+HUTCH_API int32_t hutch_result_exit_code(const hutch_result *result);
+
+/* The bytes belong to the result, and a NUL follows them. NULL for an unknown part, or when memory runs out. */
+HUTCH_API const char *hutch_result_get(hutch_result *result, uint32_t part, size_t *len);
+
+/* Accepts NULL. */
+HUTCH_API void hutch_result_free(hutch_result *result);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,60 @@
+/* The numbers that the core and the guest share. They are built together, so none of this is a public format.
+ *
+ * The guest exports resume(message, id, len). It fetches the message's bytes with take(), runs until every task waits,
+ * and returns a guest_state. */
+#pragma once
+
+#include <stdint.h>
+
+typedef enum {
+    MESSAGE_BOOT,     /* at build time only */
+    MESSAGE_START,    /* a start_header, the name and each argument with a NUL after it, then the code */
+    MESSAGE_CONTINUE, /* go on: a timer is due, or the guest said that it was busy */
+    MESSAGE_STOP,     /* drop the run. `id` is 1 if memory ran out, and the guest must show that it has room again */
+    /* Answers to the call `id`. The first holds JSON; the others hold a message. */
+    MESSAGE_VALUE,
+    MESSAGE_TOOL_FAILED,
+    MESSAGE_DENIED,
+    MESSAGE_BAD_CALL, /* no such tool, or arguments that its schema refuses */
+    MESSAGE_TIMED_OUT,
+} guest_message;
+
+typedef enum {
+    GUEST_DONE,    /* the run is over */
+    GUEST_WAITING, /* for an answer, or for the time given to wake_at() */
+    GUEST_BUSY,    /* it has more to do, and came back only so that calls can go out and answers come in */
+    GUEST_BROKEN,  /* it cannot go on, and must be replaced */
+} guest_state;
+
+typedef struct {
+    uint32_t lang, flags; /* as in hutch_run */
+    uint32_t arg_count;
+    uint32_t value_depth;
+} start_header;
+
+enum { START_LANG_JS, START_LANG_SH };
+enum { START_PROGRAM = 1 };
+
+/* For emit(). */
+typedef enum {
+    CHANNEL_STDOUT = 1,
+    CHANNEL_STDERR = 2,
+    CHANNEL_NOTE,
+    CHANNEL_VALUE, /* JSON */
+    CHANNEL_ERROR, /* why the run failed */
+    CHANNEL_LIMIT, /* as CHANNEL_ERROR, where the cause is a bound that the guest keeps: stack depth, count of tasks */
+} guest_channel;
+
+/* For query(), which returns the length of an answer to take(), or -1 if there is none. */
+typedef enum {
+    QUERY_ASSET,        /* name -> content */
+    QUERY_INPUT,        /* -> the next piece of standard input; empty at its end */
+    QUERY_ENV,          /* -> "NAME=value" and a NUL, for each variable */
+    QUERY_TIMEZONE,     /* -> an IANA name */
+    QUERY_TOOL_KIND,    /* name -> "t" for a tool, "g" for a group of tools, "tg" for both */
+    QUERY_TOOL_PARTS,   /* group, or nothing -> the name parts inside it, one a line */
+    QUERY_TOOL_UNKNOWN, /* name -> a message saying that there is no such tool, and which is nearest */
+    QUERY_TOOL_LIST,    /* -> for each tool, its name, a tab and the first line of its description */
+    QUERY_TOOL_SCHEMA,  /* name -> the JSON Schema of its input, or "{}" */
+    QUERY_TOOL_HELP,    /* name -> its TypeScript declaration */
+} guest_query;

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "core/base/buf.h"
+#include "hutch.h"
+
+/* The global through which a later JavaScript run reaches the whole of the last value. */
+#define LAST_VALUE_NAME "$last"
+
+struct hutch_result {
+    uint32_t status;
+    int32_t exit_code;
+    uint32_t lang;
+    uint64_t budget; /* hutch_limits.result_chars */
+    /* As the HUTCH_RESULT_ parts. An empty `notes` or `calls` stands for []. */
+    buf value, out, err, error, notes, calls;
+    buf text; /* made on first use */
+};
+
+/* Appends what to show the model: valid UTF-8, of at most result->budget code points. */
+void result_render(const hutch_result *result, buf *out);
