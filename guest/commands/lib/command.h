@@ -74,6 +74,19 @@ void cmd_error(cmd *c, const char *format, ...) PRINTF_LIKE(2);
 /* These also end the task, with the trouble status. */
 _Noreturn void cmd_fail(cmd *c, const char *format, ...) PRINTF_LIKE(2);
 
+/* As cmd_fail(), with a second line that points to --help. */
+_Noreturn void cmd_usage(cmd *c, const char *format, ...) PRINTF_LIKE(2);
+
+/* Fails as GNU does unless there are from `least` to `most` operands. */
+void cmd_expect_operands(cmd *c, int least, int most);
+
+/* The position of `value`, or of the one word that starts with it, in `words`, which are separated by spaces. Fails
+ * with the list if there is none. `option` is for the message: "--sort". */
+int cmd_choose(cmd *c, const char *option, const char *value, const char *words);
+
+/* Parses what OPT_COUNT takes. A number that is too large becomes UINT64_MAX. */
+bool parse_count(const char *text, uint64_t *out);
+
 /* For what the real tool has and we lack. The message names it and the way out, and also goes to result.notes. */
 _Noreturn void cmd_unsupported(cmd *c, const char *format, ...) PRINTF_LIKE(2);
 
@@ -89,6 +102,13 @@ int cmd_each_input(cmd *c, int first, void (*each)(cmd *c, reader *in, const cha
 /* NULL if there is no such command. command_at() goes in order of name. */
 const command *command_find(const char *name);
 const command *command_at(size_t position);
+
+/* Fills in c's operands and options from the words after its name. For a CMD_RAW_ARGS command that first
+ * rewrites its words, `flags` stand in for the descriptor's. Ends the task on bad usage, --help and --version. */
+void cmd_parse(cmd *c, int argc, char **argv, unsigned flags);
+
+/* Flushes the output, reports a failed write, and ends the task. */
+_Noreturn void cmd_exit(cmd *c, int status);
 
 /* Parses argv, whose first word is the name, and runs the command. It may end the task, so give it one of its own. */
 int command_main(const command *which, int argc, char **argv);

@@ -65,6 +65,10 @@ typedef struct {
 void put(writer *w, const void *data, size_t len);
 void put_text(writer *w, const char *text);
 void put_format(writer *w, const char *format, ...) PRINTF_LIKE(2);
+void put_repeated(writer *w, char c, size_t count);
+
+/* In decimal, after enough spaces to fill `width`. */
+void put_number(writer *w, uint64_t number, size_t width);
 
 /* Returns 0, or the first error so far. */
 int writer_flush(writer *w);
@@ -90,7 +94,7 @@ static inline void put_span(writer *w, span s)
 typedef struct {
     int fd;
     int error;
-    writer *tied;    /* flushed before the reader waits, so that pipelines stream */
+    writer *tied;    /* flushed before the reader waits, so that pipelines stream. If it fails, the input ends */
     bool terminated; /* whether the last line had its delimiter */
     bool at_end;
     char *buffer;
@@ -105,6 +109,12 @@ bool read_lines(reader *r, char delimiter, span *lines);
 
 /* Whatever is at hand. */
 bool read_chunk(reader *r, span *chunk);
+
+/* `count` bytes, or fewer at the end of the input. */
+bool read_bytes(reader *r, size_t count, span *out);
+
+/* Reads once more, keeping the unused bytes from `start` to `end`, which may move. False if nothing came. */
+bool reader_fill(reader *r);
 
 /* All that is left, with a NUL after it. True at the end too: false means an error. */
 bool read_rest(reader *r, span *rest);
