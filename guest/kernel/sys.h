@@ -34,14 +34,19 @@ typedef struct {
     file_type type;
 } folder_entry;
 
+typedef struct {
+    uint64_t bytes, most_bytes, entries, most_entries;
+} file_space;
+
 enum { SYS_MOST_FDS = 1024 };
 #define SYS_TIME_KEEP INT64_MIN
+#define SYS_TIME_NOW (INT64_MIN + 1)
 
 /* `mode` is cut by the umask. */
 int sys_open(const char *path, int flags, uint32_t mode);
 int sys_close(int fd);
 
-/* Returns as soon as there is something; 0 at the end. */
+/* Returns as soon as there is something; 0 at the end. -EDEADLK where task_block() gives it. */
 ssize_t sys_read(int fd, void *into, size_t len);
 
 /* Writes all of it and returns 0. Writing to a pipe with no reader raises SIGNAL_PIPE, which ends most tasks. */
@@ -73,6 +78,7 @@ int sys_fstat(int fd, file_info *out);
 ssize_t sys_list(const char *path, folder_entry **out);
 
 int sys_mkdir(const char *path, uint32_t mode);
+int sys_mkfifo(const char *path, uint32_t mode);
 int sys_rmdir(const char *path);
 int sys_unlink(const char *path);
 int sys_rename(const char *from, const char *to);
@@ -80,12 +86,15 @@ int sys_link(const char *existing, const char *path);
 int sys_symlink(const char *target, const char *path);
 int sys_chmod(const char *path, uint32_t mode);
 
-/* Either time may be SYS_TIME_KEEP. */
+/* Either time may be SYS_TIME_KEEP or SYS_TIME_NOW. */
 int sys_set_times(const char *path, int64_t accessed_ns, int64_t modified_ns, bool follow);
 
 /* *out is in the current task's heap. For sys_realpath() the file must exist. */
 int sys_readlink(const char *path, char **out);
 int sys_realpath(const char *path, char **out);
+
+/* How much of the quotas on files is used. */
+int sys_space(file_space *out);
 
 int sys_chdir(const char *path);
 
