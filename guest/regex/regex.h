@@ -22,6 +22,9 @@ enum {
     REGEX_AWK = 1 << 10,      /* with REGEX_EXTENDED: awk's escapes, in brackets too; \y; no back-references */
 };
 
+/* REGEX_BYTES if the environment asks for the C locale, or 0. */
+unsigned regex_locale_flags(void);
+
 #define REGEX_UNSET SIZE_MAX
 
 /* Byte offsets into the text. Both are REGEX_UNSET for a group that took no part in the match. */
