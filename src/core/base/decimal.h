@@ -34,7 +34,7 @@ bool decimal_is_multiple(const decimal *d, const decimal *divisor);
 /* Whether every digit is within DECIMAL_PLACES of the point. */
 bool decimal_is_addable(const decimal *d);
 
-/* Write the canonical text of a + b and a - b to `out`, which neither may point into, and return it.
+/* Write the canonical text of a + b and a - b to `out`, which a or b may point into, and return it.
  * They return no bytes unless a, b and the result are addable. */
 bytes decimal_add(const decimal *a, const decimal *b, char out[DECIMAL_TEXT]);
 bytes decimal_subtract(const decimal *a, const decimal *b, char out[DECIMAL_TEXT]);

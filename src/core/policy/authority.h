@@ -21,6 +21,11 @@ typedef struct {
 hutch_status authority_new(const hutch_options *options, const tools *all, authority **out, hutch_error *err);
 void authority_free(authority *auth);
 
+/* The same, but it spends from the ledger of `other`, whose policy and tools may differ. Each of the two may then be
+ * used on its own thread, and freed first. */
+hutch_status authority_new_sharing(const hutch_options *options, const tools *all, const authority *other,
+                                   authority **out, hutch_error *err);
+
 /* Decides a call whose arguments have passed the schema, and charges the ledger if and only if it is allowed.
  * Otherwise appends to `why` what the model should read. If it cannot finish, the verdict is to deny. */
 decision authority_admit_call(authority *auth, const tool *t, const json *args, buf *why);

@@ -1,0 +1,180 @@
+#include "core/policy/condition.h"
+
+#include "core/base/utf8.h"
+#include "core/policy/address.h"
+#include "core/policy/glob.h"
+
+#include <stdlib.h>
+
+enum { MOST_EXPLAINED = 4, SHOWN_BYTES = 200 };
+
+static int compare_items(const void *a, const void *b)
+{
+    return scalar_compare(a, b);
+}
+
+static truth test_in(const comparison *c, const scalar *value)
+{
+    if (c->list.count == 0)
+        return TRUTH_NO;
+    if (!(c->list.kinds & 1U << value->kind))
+        return TRUTH_UNDECIDED;
+    return truth_of(bsearch(value, c->list.items, c->list.count, sizeof *value, compare_items) != NULL);
+}
+
+static truth test_value(const comparison *c, const scalar *value)
+{
+    if (value->kind == SCALAR_ABSENT || value->kind == SCALAR_OTHER || c->operand.kind == SCALAR_ABSENT)
+        return TRUTH_UNDECIDED;
+    if (c->test == TEST_IN)
+        return test_in(c, value);
+    if (value->kind != c->operand.kind)
+        return TRUTH_UNDECIDED;
+    switch (c->test) {
+    case TEST_EQUAL:
+        return truth_of(scalar_compare(value, &c->operand) == 0);
+    case TEST_UNEQUAL:
+        return truth_of(scalar_compare(value, &c->operand) != 0);
+    case TEST_LESS:
+        return truth_of(scalar_compare(value, &c->operand) < 0);
+    case TEST_AT_MOST:
+        return truth_of(scalar_compare(value, &c->operand) <= 0);
+    case TEST_MORE:
+        return truth_of(scalar_compare(value, &c->operand) > 0);
+    case TEST_AT_LEAST:
+        return truth_of(scalar_compare(value, &c->operand) >= 0);
+    case TEST_MATCHES:
+        return glob_match(c->operand.text, value->text, GLOB_TEXT);
+    case TEST_UNDER:
+        return folder_holds(&c->folder, value->text);
+    case TEST_AT:
+        return address_is_at(value->text, c->operand.text);
+    default:
+        return TRUTH_UNDECIDED;
+    }
+}
+
+/* One comparison on its way through the values of its field. */
+typedef struct {
+    const comparison *comparison;
+    bool wanted;
+    truth last;
+    scalar_kind last_kind;
+    field_spot spot;
+} trial;
+
+static bool try_value(const scalar *value, void *user)
+{
+    trial *t = user;
+    const comparison *c = t->comparison;
+    if (c->test != TEST_EXISTS)
+        t->last = test_value(c, value);
+    else if (value->kind == SCALAR_ABSENT)
+        t->last = TRUTH_NO;
+    else
+        t->last = t->spot.steps == c->subject->field.count ? TRUTH_YES : TRUTH_UNDECIDED;
+    t->last_kind = value->kind;
+    return t->last == truth_of(t->wanted != c->inverted);
+}
+
+static bool run_trial(trial *t, const comparison *c, bool wanted, const json *args)
+{
+    t->comparison = c;
+    t->wanted = wanted;
+    return field_every(&c->subject->field, c->subject->context ? c->subject->context : args, try_value, t, &t->spot);
+}
+
+static bool comparison_is_sure(const comparison *c, bool wanted, condition_input *input)
+{
+    const subject *s = c->subject;
+    if (!s->context && !input->args)
+        return true;
+    trial t;
+    if (s->context || s->field.many || c->test == TEST_EXISTS)
+        return run_trial(&t, c, wanted, input->args);
+    size_t slot = s->id % COUNT(input->known);
+    if (input->known[slot] != s) {
+        input->values[slot] = field_value(&s->field, input->args, &t.spot);
+        input->known[slot] = s;
+    }
+    return test_value(c, &input->values[slot]) == truth_of(wanted != c->inverted);
+}
+
+void condition_input_start(condition_input *input, const json *args)
+{
+    input->args = args;
+    for (size_t i = 0; i < COUNT(input->known); i++)
+        input->known[i] = NULL;
+}
+
+bool condition_is_sure(const condition *c, bool wanted, condition_input *input)
+{
+    wanted = wanted != c->negated;
+    if (c->kind == CONDITION_COMPARISON)
+        return comparison_is_sure(c->comparison, wanted, input);
+    bool needs_all = (c->kind == CONDITION_AND) == wanted;
+    for (const condition *part = c->first; part; part = part->next)
+        if (condition_is_sure(part, wanted, input) != needs_all)
+            return !needs_all;
+    return needs_all;
+}
+
+/* What a comparison that was undecided would have needed, where the value alone does not show it. */
+static const char *need_of(const trial *t)
+{
+    const comparison *c = t->comparison;
+    if (t->last_kind == SCALAR_ABSENT || t->spot.steps < c->subject->field.count || c->operand.kind == SCALAR_ABSENT)
+        return NULL;
+    if (c->test == TEST_AT)
+        return "exactly one bare mail address";
+    if (c->test == TEST_UNDER)
+        return c->folder.absolute ? "a plain absolute path" : "a plain relative path that does not climb out";
+    if (c->test == TEST_MATCHES && t->last_kind == SCALAR_TEXT)
+        return "a shorter text";
+    static const char *const kinds[] = { [SCALAR_OTHER] = "one value, of a type that the list has",
+                                         [SCALAR_BOOLEAN] = "true or false",
+                                         [SCALAR_NUMBER] = "a number",
+                                         [SCALAR_TEXT] = "a string" };
+    return kinds[c->operand.kind];
+}
+
+static void explain_comparison(const comparison *c, bool wanted, const json *args, buf *out)
+{
+    trial t;
+    if (run_trial(&t, c, wanted, args))
+        return;
+    if (!c->subject->context) {
+        field_describe(out, &c->subject->field, &t.spot);
+        buf_add_text(out, ", so ");
+    }
+    bytes shown = utf8_clip(c->text, SHOWN_BYTES);
+    buf_printf(out, "`%.*s%s` ", BYTES_ARG(shown), shown.len < c->text.len ? "..." : "");
+    if (t.last != TRUTH_UNDECIDED) {
+        buf_add_text(out, wanted ? "is false" : "is true");
+        return;
+    }
+    buf_add_text(out, "cannot be decided");
+    const char *need = c->subject->context ? NULL : need_of(&t);
+    if (need)
+        buf_printf(out, " (it needs %s)", need);
+}
+
+static void explain_part(const condition *c, bool wanted, condition_input *input, size_t *explained, buf *out)
+{
+    if (*explained == MOST_EXPLAINED || condition_is_sure(c, wanted, input))
+        return;
+    wanted = wanted != c->negated;
+    for (const condition *part = c->first; part; part = part->next)
+        explain_part(part, wanted, input, explained, out);
+    if (c->kind == CONDITION_COMPARISON) {
+        if ((*explained)++)
+            buf_add_text(out, ", and ");
+        explain_comparison(c->comparison, wanted, input->args, out);
+    }
+}
+
+void condition_explain(const condition *c, bool wanted, condition_input *input, buf *out)
+{
+    size_t explained = 0;
+    explain_part(c, wanted, input, &explained, out);
+}

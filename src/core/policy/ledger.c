@@ -1,0 +1,336 @@
+#include "core/policy/ledger.h"
+
+#include "core/base/map.h"
+#include "core/base/mem.h"
+#include "core/policy/glob.h"
+
+#include <stdatomic.h>
+
+enum { LONGEST_UNASKED_NAME = 100 };
+
+/* Amounts are kept as the text of a total. An empty one is 0. */
+typedef struct counter {
+    map_node node;
+    buf amount;
+    struct counter *older;
+} counter;
+
+/* One measure of one tool. */
+typedef struct meter {
+    measure measure;
+    buf unkeyed; /* all of it, without a `per`; otherwise what has no counter */
+    map counters;
+    counter *newest;
+    bool unknown;
+    struct {
+        buf amount;
+        buf *replaces; /* NULL if the sum is past adding */
+    } pending;         /* a charge that is worked out and not yet made */
+    struct meter *next;
+} meter;
+
+struct ledger_account {
+    map_node node; /* its key is the tool's name */
+    uint64_t calls;
+    bool succeeded;
+    bool missed_a_number; /* some number at the top of a call's arguments got no meter */
+    size_t unasked;
+    meter *meters;
+    ledger_account *next; /* in order of opening */
+};
+
+struct ledger {
+    atomic_size_t references;
+    atomic_bool locked;
+    arena arena;
+    map accounts;
+    ledger_account *first, *last;
+};
+
+ledger *ledger_new(void)
+{
+    ledger *l = mem_zalloc(sizeof *l);
+    if (l) {
+        atomic_init(&l->references, 1);
+        atomic_init(&l->locked, false);
+    }
+    return l;
+}
+
+ledger *ledger_share(ledger *l)
+{
+    atomic_fetch_add(&l->references, 1);
+    return l;
+}
+
+void ledger_release(ledger *l)
+{
+    if (!l || atomic_fetch_sub(&l->references, 1) > 1)
+        return;
+    for (ledger_account *account = l->first; account; account = account->next) {
+        for (meter *m = account->meters; m; m = m->next) {
+            for (counter *c = m->newest; c; c = c->older)
+                buf_free(&c->amount);
+            buf_free(&m->unkeyed);
+            buf_free(&m->pending.amount);
+        }
+    }
+    arena_free(&l->arena);
+    mem_free(l);
+}
+
+void ledger_lock(ledger *l)
+{
+    while (atomic_exchange_explicit(&l->locked, true, memory_order_acquire))
+        while (atomic_load_explicit(&l->locked, memory_order_relaxed))
+            continue;
+}
+
+void ledger_unlock(ledger *l)
+{
+    atomic_store_explicit(&l->locked, false, memory_order_release);
+}
+
+/* Makes a zeroed entry of `size` bytes and puts it in the map, under a copy of `key`. */
+static void *add_entry(ledger *l, map *into, bytes key, size_t size)
+{
+    map_node *node = arena_alloc(&l->arena, size);
+    const char *copy = node ? arena_copy(&l->arena, key) : NULL;
+    if (!copy)
+        return NULL;
+    node->key = (bytes){ copy, key.len };
+    map_insert(into, node);
+    return node;
+}
+
+ledger_account *ledger_open(ledger *l, bytes tool_name)
+{
+    ledger_account *account = map_find(&l->accounts, tool_name);
+    if (account)
+        return account;
+    account = add_entry(l, &l->accounts, tool_name, sizeof *account);
+    if (account) {
+        *(l->last ? &l->last->next : &l->first) = account;
+        l->last = account;
+    }
+    return account;
+}
+
+static meter *find_meter(const ledger_account *account, measure wanted)
+{
+    meter *m = account->meters;
+    while (m && !(field_equal(m->measure.sum, wanted.sum) && field_equal(m->measure.per, wanted.per)))
+        m = m->next;
+    return m;
+}
+
+static void add_unkeyed(const meter *m, total *to)
+{
+    total_add_text(to, buf_bytes(&m->unkeyed));
+    to->unknown |= m->unknown;
+}
+
+/* Adds what one tool has spent of `sum`, or its calls, over all keys. */
+static void add_whole(const ledger_account *account, const field *sum, total *to)
+{
+    const meter *m = sum ? find_meter(account, (measure){ .sum = sum }) : NULL;
+    if (!sum)
+        total_add_count(to, account->calls);
+    else if (m)
+        add_unkeyed(m, to);
+    else if (account->calls && (sum->count > 1 || account->missed_a_number))
+        to->unknown = true;
+}
+
+static bool ensure_meter(ledger *l, ledger_account *account, measure wanted)
+{
+    if (find_meter(account, wanted))
+        return true;
+    meter *m = arena_alloc(&l->arena, sizeof *m);
+    if (!m)
+        return false;
+    m->measure.sum = wanted.sum ? field_copy(&l->arena, wanted.sum) : NULL;
+    m->measure.per = wanted.per ? field_copy(&l->arena, wanted.per) : NULL;
+    if (!m->measure.sum != !wanted.sum || !m->measure.per != !wanted.per)
+        return false;
+    total before;
+    total_start(&before);
+    add_whole(account, wanted.sum, &before);
+    m->unknown = before.unknown;
+    if (!before.unknown && before.value.count)
+        buf_add(&m->unkeyed, before.text);
+    if (m->unkeyed.failed)
+        return false;
+    m->next = account->meters;
+    account->meters = m;
+    return true;
+}
+
+/* Also keeps the measures that a small edit of the limit would ask for: without the `per`, and calls for the sum. */
+bool ledger_watch(ledger *l, ledger_account *account, measure m)
+{
+    return (!m.sum || ensure_meter(l, account, (measure){ .sum = m.sum })) &&
+           (!m.per || (ensure_meter(l, account, (measure){ .per = m.per }) && ensure_meter(l, account, m)));
+}
+
+static bool watch_top_numbers(ledger *l, ledger_account *account, const json *args)
+{
+    JSON_EACH (value, args) {
+        if (value->type != JSON_NUMBER || account->missed_a_number)
+            continue;
+        measure m = { .sum = &(field){ .steps = &value->key, .count = 1 } };
+        if (find_meter(account, m))
+            continue;
+        if (account->unasked == LEDGER_MOST_UNASKED || value->key.len > LONGEST_UNASKED_NAME)
+            account->missed_a_number = true;
+        else if (ensure_meter(l, account, m))
+            account->unasked++;
+        else
+            return false;
+    }
+    return true;
+}
+
+/* The amount that a call adds to. NULL when memory runs out. */
+static buf *amount_for(ledger *l, meter *m, const json *args)
+{
+    measure_key key;
+    field_spot spot;
+    if (!m->measure.per || !measure_key_of(m->measure, args, &key, &spot))
+        return &m->unkeyed;
+    counter *c = map_find(&m->counters, key.text);
+    if (c)
+        return &c->amount;
+    if (m->counters.count == LEDGER_MOST_KEYS)
+        return &m->unkeyed;
+    c = add_entry(l, &m->counters, key.text, sizeof *c);
+    if (!c)
+        return NULL;
+    c->older = m->newest;
+    m->newest = c;
+    return &c->amount;
+}
+
+static bool prepare_charge(ledger *l, meter *m, const json *args)
+{
+    buf *amount = amount_for(l, m, args);
+    if (!amount)
+        return false;
+    total after;
+    field_spot spot;
+    total_start(&after);
+    total_add_text(&after, buf_bytes(amount));
+    measure_add(m->measure, args, &after, &spot);
+    m->pending.replaces = after.unknown ? NULL : amount;
+    buf_reset(&m->pending.amount);
+    if (after.value.count)
+        buf_add(&m->pending.amount, after.text);
+    return !m->pending.amount.failed;
+}
+
+static void commit_charge(meter *m)
+{
+    if (!m->pending.replaces) {
+        m->unknown = true;
+        return;
+    }
+    buf spare = *m->pending.replaces;
+    *m->pending.replaces = m->pending.amount;
+    m->pending.amount = spare;
+}
+
+bool ledger_charge(ledger *l, ledger_account *account, const json *args)
+{
+    if (!watch_top_numbers(l, account, args))
+        return false;
+    for (meter *m = account->meters; m; m = m->next)
+        if (!prepare_charge(l, m, args))
+            return false;
+    for (meter *m = account->meters; m; m = m->next)
+        commit_charge(m);
+    account->calls++;
+    return true;
+}
+
+void ledger_note_success(ledger_account *account)
+{
+    account->succeeded = true;
+}
+
+bool ledger_has_room(const ledger_account *account, measure m, bytes key)
+{
+    const meter *found = find_meter(account, m);
+    return found && (found->counters.count < LEDGER_MOST_KEYS || map_find(&found->counters, key));
+}
+
+typedef struct {
+    const ledger_account *account;
+} member;
+
+bool ledger_group_update(const ledger *l, ledger_group *group)
+{
+    for (const ledger_account *a = group->last_seen ? group->last_seen->next : l->first; a; a = a->next) {
+        if (glob_matches_name(group->glob, a->node.key))
+            buf_add(&group->members, (bytes){ (const char *)&(member){ a }, sizeof(member) });
+        if (group->members.failed) {
+            ledger_group_free(group);
+            return false;
+        }
+        group->last_seen = a;
+    }
+    return true;
+}
+
+void ledger_group_free(ledger_group *group)
+{
+    buf_free(&group->members);
+    group->last_seen = NULL;
+}
+
+/* NULL past the last. */
+static const ledger_account *member_at(const ledger_group *group, size_t index)
+{
+    member found = { 0 };
+    if (index < group->members.len / sizeof found)
+        memcpy(&found, group->members.ptr + index * sizeof found, sizeof found);
+    return found.account;
+}
+
+bytes ledger_group_called(const ledger_group *group, bool with_success)
+{
+    const ledger_account *account;
+    for (size_t i = 0; (account = member_at(group, i)); i++)
+        if (with_success ? account->succeeded : account->calls > 0)
+            return account->node.key;
+    return (bytes){ 0 };
+}
+
+/* The same as ledger_group_add_spent(), for one tool. */
+static bool add_spent(const ledger_account *account, measure wanted, bytes key, total *to)
+{
+    const meter *m = wanted.per ? find_meter(account, wanted) : NULL;
+    if (!m) {
+        add_whole(account, wanted.sum, to);
+        return wanted.per != NULL;
+    }
+    const counter *c = map_find(&m->counters, key);
+    if (c)
+        total_add_text(to, buf_bytes(&c->amount));
+    add_unkeyed(m, to);
+    return m->unkeyed.len > 0;
+}
+
+bool ledger_group_add_spent(const ledger_group *group, measure m, bytes key, total *to)
+{
+    uint64_t calls = 0;
+    bool has_unkeyed = false;
+    const ledger_account *account;
+    for (size_t i = 0; (account = member_at(group, i)); i++) {
+        if (!m.sum && !m.per)
+            calls += account->calls;
+        else if (account->calls)
+            has_unkeyed |= add_spent(account, m, key, to);
+    }
+    total_add_count(to, calls);
+    return has_unkeyed;
+}
