@@ -23,9 +23,10 @@ typedef struct meter {
     counter *newest;
     bool unknown;
     struct {
+        buf *replaces; /* NULL if the call has no key, and so counts for none */
         buf amount;
-        buf *replaces; /* NULL if the sum is past adding */
-    } pending;         /* a charge that is worked out and not yet made */
+        bool unknown;
+    } pending; /* a charge that is worked out and not yet made */
     struct meter *next;
 } meter;
 
@@ -191,19 +192,15 @@ static bool watch_top_numbers(ledger *l, ledger_account *account, const json *ar
     return true;
 }
 
-/* The amount that a call adds to. NULL when memory runs out. */
-static buf *amount_for(ledger *l, meter *m, const json *args)
+/* The amount that a call with this key adds to. NULL when memory runs out. */
+static buf *amount_for(ledger *l, meter *m, bytes key)
 {
-    measure_key key;
-    field_spot spot;
-    if (!m->measure.per || !measure_key_of(m->measure, args, &key, &spot))
-        return &m->unkeyed;
-    counter *c = map_find(&m->counters, key.text);
+    counter *c = map_find(&m->counters, key);
     if (c)
         return &c->amount;
     if (m->counters.count == LEDGER_MOST_KEYS)
         return &m->unkeyed;
-    c = add_entry(l, &m->counters, key.text, sizeof *c);
+    c = add_entry(l, &m->counters, key, sizeof *c);
     if (!c)
         return NULL;
     c->older = m->newest;
@@ -213,15 +210,20 @@ static buf *amount_for(ledger *l, meter *m, const json *args)
 
 static bool prepare_charge(ledger *l, meter *m, const json *args)
 {
-    buf *amount = amount_for(l, m, args);
+    measure_key key;
+    field_spot spot;
+    m->pending.replaces = NULL;
+    if (m->measure.per && !measure_key_of(m->measure, args, &key, &spot))
+        return true;
+    buf *amount = m->measure.per ? amount_for(l, m, key.text) : &m->unkeyed;
     if (!amount)
         return false;
     total after;
-    field_spot spot;
     total_start(&after);
     total_add_text(&after, buf_bytes(amount));
     measure_add(m->measure, args, &after, &spot);
-    m->pending.replaces = after.unknown ? NULL : amount;
+    m->pending.replaces = amount;
+    m->pending.unknown = after.unknown;
     buf_reset(&m->pending.amount);
     if (after.value.count)
         buf_add(&m->pending.amount, after.text);
@@ -230,10 +232,9 @@ static bool prepare_charge(ledger *l, meter *m, const json *args)
 
 static void commit_charge(meter *m)
 {
-    if (!m->pending.replaces) {
-        m->unknown = true;
+    if (!m->pending.replaces)
         return;
-    }
+    m->unknown |= m->pending.unknown;
     buf spare = *m->pending.replaces;
     *m->pending.replaces = m->pending.amount;
     m->pending.amount = spare;
