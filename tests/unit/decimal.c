@@ -28,6 +28,7 @@ static void test_order(void)
         for (size_t j = 0; j < COUNT(rising); j++) {
             decimal a = number(rising[i]), b = number(rising[j]);
             CHECK(decimal_compare(&a, &b) == (i > j) - (i < j));
+            CHECK(i > j || decimal_rank(&a) <= decimal_rank(&b));
         }
 }
 
@@ -83,6 +84,7 @@ static void test_agrees_with_integers(void)
         decimal a = number(texts[0]), b = number(texts[1]), want = number(texts[2]), got;
         CHECK(decimal_parse(decimal_subtract(&a, &b, out), &got) && decimal_compare(&got, &want) == 0);
         CHECK(decimal_compare(&a, &b) == (x > y) - (x < y));
+        CHECK((decimal_rank(&a) < decimal_rank(&b)) == (x < y));
         CHECK(decimal_is_multiple(&a, &b) == (y != 0 && x % y == 0));
     }
 }

@@ -110,6 +110,21 @@ int decimal_compare(const decimal *a, const decimal *b)
     return a->negative ? compare_sizes(b, a) : compare_sizes(a, b);
 }
 
+/* Sign, power and the first digits, at four bits each. */
+uint64_t decimal_rank(const decimal *d)
+{
+    enum { DIGITS = 12, POWERS = 1000 };
+    const uint64_t zero = UINT64_C(1) << 63;
+    if (d->count == 0 || d->top < -POWERS)
+        return zero;
+    if (d->top > POWERS)
+        return d->negative ? 0 : UINT64_MAX;
+    uint64_t size = (uint64_t)(d->top + POWERS) << 4 * DIGITS;
+    for (size_t i = 0; i < d->count && i < DIGITS; i++)
+        size |= (uint64_t)digit(d, i) << 4 * (DIGITS - 1 - i);
+    return d->negative ? zero - size : zero + size;
+}
+
 bool decimal_is_integer(const decimal *d)
 {
     return bottom(d) >= 0;

@@ -25,6 +25,9 @@ bool decimal_parse(bytes text, decimal *out);
 /* Below, at or above 0, as a is below, equal to or above b. */
 int decimal_compare(const decimal *a, const decimal *b);
 
+/* A summary that is quick to compare. Of two numbers, one with a lower rank is the lower; equal ranks say nothing. */
+uint64_t decimal_rank(const decimal *d);
+
 /* By value: 1.0 and 1e3 are integers. */
 bool decimal_is_integer(const decimal *d);
 

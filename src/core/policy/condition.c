@@ -22,36 +22,35 @@ static truth test_in(const comparison *c, const scalar *value)
     return truth_of(bsearch(value, c->list.items, c->list.count, sizeof *value, compare_items) != NULL);
 }
 
-static truth test_value(const comparison *c, const scalar *value)
+/* The tests that are words. */
+static truth test_by_word(const comparison *c, const scalar *value)
 {
     if (value->kind == SCALAR_ABSENT || value->kind == SCALAR_OTHER || c->operand.kind == SCALAR_ABSENT)
         return TRUTH_UNDECIDED;
     if (c->test == TEST_IN)
         return test_in(c, value);
-    if (value->kind != c->operand.kind)
+    if (value->kind != SCALAR_TEXT)
         return TRUTH_UNDECIDED;
-    switch (c->test) {
-    case TEST_EQUAL:
-        return truth_of(scalar_compare(value, &c->operand) == 0);
-    case TEST_UNEQUAL:
-        return truth_of(scalar_compare(value, &c->operand) != 0);
-    case TEST_LESS:
-        return truth_of(scalar_compare(value, &c->operand) < 0);
-    case TEST_AT_MOST:
-        return truth_of(scalar_compare(value, &c->operand) <= 0);
-    case TEST_MORE:
-        return truth_of(scalar_compare(value, &c->operand) > 0);
-    case TEST_AT_LEAST:
-        return truth_of(scalar_compare(value, &c->operand) >= 0);
-    case TEST_MATCHES:
+    if (c->test == TEST_MATCHES)
         return glob_match(c->operand.text, value->text, GLOB_TEXT);
-    case TEST_UNDER:
-        return folder_holds(&c->folder, value->text);
-    case TEST_AT:
-        return address_is_at(value->text, c->operand.text);
-    default:
+    return c->test == TEST_UNDER ? folder_holds(&c->folder, value->text) : address_is_at(value->text, c->operand.text);
+}
+
+/* Any test but `exists`. */
+static inline truth test_value(const comparison *c, const scalar *value)
+{
+    /* For a value that is below, equal to and above the operand. */
+    static const bool holds[TEST_IN][3] = {
+        [TEST_EQUAL] = { false, true, false }, [TEST_UNEQUAL] = { true, false, true },
+        [TEST_LESS] = { true, false, false },  [TEST_AT_MOST] = { true, true, false },
+        [TEST_MORE] = { false, false, true },  [TEST_AT_LEAST] = { false, true, true },
+    };
+    if (c->test >= TEST_IN)
+        return test_by_word(c, value);
+    if (value->kind != c->operand.kind || value->kind == SCALAR_ABSENT || value->kind == SCALAR_OTHER)
         return TRUTH_UNDECIDED;
-    }
+    int order = scalar_compare(value, &c->operand);
+    return truth_of(holds[c->test][1 + (order > 0) - (order < 0)]);
 }
 
 /* One comparison on its way through the values of its field. */
@@ -84,7 +83,8 @@ static bool run_trial(trial *t, const comparison *c, bool wanted, const json *ar
     return field_every(&c->subject->field, c->subject->context ? c->subject->context : args, try_value, t, &t->spot);
 }
 
-static bool comparison_is_sure(const comparison *c, bool wanted, condition_input *input)
+/* Keeps the value of a plain field for the comparisons that follow. */
+static bool look_up_and_test(const comparison *c, bool wanted, condition_input *input)
 {
     const subject *s = c->subject;
     if (!s->context && !input->args)
@@ -93,10 +93,16 @@ static bool comparison_is_sure(const comparison *c, bool wanted, condition_input
     if (s->context || s->field.many || c->test == TEST_EXISTS)
         return run_trial(&t, c, wanted, input->args);
     size_t slot = s->id % COUNT(input->known);
-    if (input->known[slot] != s) {
-        input->values[slot] = field_value(&s->field, input->args, &t.spot);
-        input->known[slot] = s;
-    }
+    input->values[slot] = field_value(&s->field, input->args, &t.spot);
+    input->known[slot] = s;
+    return test_value(c, &input->values[slot]) == truth_of(wanted != c->inverted);
+}
+
+static bool comparison_is_sure(const comparison *c, bool wanted, condition_input *input)
+{
+    size_t slot = c->subject->id % COUNT(input->known);
+    if (input->known[slot] != c->subject || c->test == TEST_EXISTS)
+        return look_up_and_test(c, wanted, input);
     return test_value(c, &input->values[slot]) == truth_of(wanted != c->inverted);
 }
 
@@ -111,7 +117,7 @@ bool condition_is_sure(const condition *c, bool wanted, condition_input *input)
 {
     wanted = wanted != c->negated;
     if (c->kind == CONDITION_COMPARISON)
-        return comparison_is_sure(c->comparison, wanted, input);
+        return comparison_is_sure(&c->comparison, wanted, input);
     bool needs_all = (c->kind == CONDITION_AND) == wanted;
     for (const condition *part = c->first; part; part = part->next)
         if (condition_is_sure(part, wanted, input) != needs_all)
@@ -169,7 +175,7 @@ static void explain_part(const condition *c, bool wanted, condition_input *input
     if (c->kind == CONDITION_COMPARISON) {
         if ((*explained)++)
             buf_add_text(out, ", and ");
-        explain_comparison(c->comparison, wanted, input->args, out);
+        explain_comparison(&c->comparison, wanted, input->args, out);
     }
 }
 

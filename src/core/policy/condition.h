@@ -32,8 +32,6 @@ typedef struct {
 typedef struct {
     test_kind test;
     bool inverted; /* as in `not in` */
-    bytes text;
-    bytes subject_text;
     const subject *subject;
     scalar operand; /* SCALAR_ABSENT for a $name that is null; SCALAR_OTHER for a list */
     union {
@@ -44,6 +42,7 @@ typedef struct {
             unsigned kinds; /* a bit for each scalar_kind among them */
         } list;
     };
+    bytes text, subject_text;
 } comparison;
 
 typedef enum { CONDITION_COMPARISON, CONDITION_AND, CONDITION_OR } condition_kind;
@@ -52,8 +51,8 @@ typedef enum { CONDITION_COMPARISON, CONDITION_AND, CONDITION_OR } condition_kin
 typedef struct condition {
     condition_kind kind;
     bool negated;
-    const comparison *comparison;
     struct condition *first, *next; /* the parts of an `and` or `or` */
+    comparison comparison;
 } condition;
 
 /* The arguments of one call, and the values already looked up in them. */

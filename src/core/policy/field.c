@@ -29,27 +29,28 @@ const field *field_copy(arena *a, const field *from)
     return copy;
 }
 
+/* Its rank is its first eight bytes. */
+static scalar scalar_of_text(scalar_kind kind, bytes text)
+{
+    uint64_t rank = 0;
+    for (size_t i = 0; i < sizeof rank && i < text.len; i++)
+        rank |= (uint64_t)(uint8_t)text.ptr[i] << (56 - 8 * i);
+    return (scalar){ .kind = kind, .rank = rank, .text = text };
+}
+
 scalar scalar_of(const json *value)
 {
     if (!value || value->type == JSON_NULL)
         return (scalar){ .kind = SCALAR_ABSENT };
     if (value->type == JSON_TRUE || value->type == JSON_FALSE)
-        return (scalar){ .kind = SCALAR_BOOLEAN, .text = value->type == JSON_TRUE ? BYTES("true") : BYTES("false") };
-    if (value->type == JSON_NUMBER) {
-        char other[DECIMAL_DOUBLE_TEXT];
-        scalar number = { .kind = SCALAR_NUMBER, .text = value->text };
-        if (decimal_as_read(value->text, other).ptr == value->text.ptr && decimal_parse(value->text, &number.number))
-            return number;
-    }
+        return scalar_of_text(SCALAR_BOOLEAN, value->type == JSON_TRUE ? BYTES("true") : BYTES("false"));
+    char other[DECIMAL_DOUBLE_TEXT];
+    decimal number;
+    if (value->type == JSON_NUMBER && decimal_as_read(value->text, other).ptr == value->text.ptr &&
+        decimal_parse(value->text, &number))
+        return (scalar){ SCALAR_NUMBER, decimal_rank(&number), value->text, number };
     const json *text = value->type == JSON_STRING ? value : json_tagged(value, JSON_TAG_DATE);
-    return text ? (scalar){ .kind = SCALAR_TEXT, .text = text->text } : (scalar){ .kind = SCALAR_OTHER };
-}
-
-int scalar_compare(const scalar *a, const scalar *b)
-{
-    if (a->kind != b->kind)
-        return a->kind < b->kind ? -1 : 1;
-    return a->kind == SCALAR_NUMBER ? decimal_compare(&a->number, &b->number) : bytes_compare(a->text, b->text);
+    return text ? scalar_of_text(SCALAR_TEXT, text->text) : (scalar){ .kind = SCALAR_OTHER };
 }
 
 static bool has_fields(const json *value)

@@ -28,6 +28,7 @@ typedef enum {
 
 typedef struct {
     scalar_kind kind;
+    uint64_t rank; /* settles most comparisons at once: among one kind, a lower rank is a lower value */
     bytes text; /* "true" or "false" for a boolean */
     decimal number;
 } scalar;
@@ -37,7 +38,14 @@ typedef struct {
 scalar scalar_of(const json *value);
 
 /* Orders by kind, then by value. */
-int scalar_compare(const scalar *a, const scalar *b);
+static inline int scalar_compare(const scalar *a, const scalar *b)
+{
+    if (a->kind != b->kind)
+        return a->kind < b->kind ? -1 : 1;
+    if (a->rank != b->rank)
+        return a->rank < b->rank ? -1 : 1;
+    return a->kind == SCALAR_NUMBER ? decimal_compare(&a->number, &b->number) : bytes_compare(a->text, b->text);
+}
 
 /* One of the places that a field leads to. */
 typedef struct {

@@ -14,6 +14,7 @@ typedef struct {
 
 /* A rule that names one tool. */
 typedef struct binding {
+    const condition *condition; /* the rule's, kept at hand */
     live_rule *live;
     struct binding *next;     /* of the same tool and kind */
     struct binding *next_met; /* whose condition the call in hand also meets */
@@ -40,7 +41,7 @@ static bool bind(arena *a, gate *g, live_rule *live, const tool *t)
     binding *b = arena_alloc(a, sizeof *b), **list = &g->by_tool[t->index].of_kind[live->rule->kind];
     if (!b)
         return false;
-    *b = (binding){ .live = live, .next = *list };
+    *b = (binding){ .condition = live->rule->condition, .live = live, .next = *list };
     *list = b;
     const budget *limit = live->rule->budget;
     if (!limit || (!limit->measure.sum && !limit->measure.per))
@@ -92,10 +93,10 @@ void gate_free(gate *g)
 }
 
 /* An `allow` needs its condition to be surely true. Any other rule applies unless it is surely false. */
-static bool condition_is_met(const rule *r, condition_input *input)
+static bool condition_is_met(const binding *b, rule_kind kind, condition_input *input)
 {
-    bool grants = r->kind == RULE_ALLOW;
-    return !r->condition || condition_is_sure(r->condition, grants, input) == grants;
+    bool grants = kind == RULE_ALLOW;
+    return !b->condition || condition_is_sure(b->condition, grants, input) == grants;
 }
 
 void gate_weigh(gate *g, const tool *t, const json *args)
@@ -105,12 +106,11 @@ void gate_weigh(gate *g, const tool *t, const json *args)
     for (rule_kind kind = 0; kind < RULE_KINDS; kind++) {
         binding **end = &g->met[kind];
         for (binding *b = g->by_tool[t->index].of_kind[kind]; b; b = b->next) {
-            const rule *r = b->live->rule;
-            if (!condition_is_met(r, &g->input))
+            if (!condition_is_met(b, kind, &g->input))
                 continue;
             *end = b;
             end = &b->next_met;
-            if (kind != RULE_LIMIT && r->after.len == 0)
+            if (kind != RULE_LIMIT && b->live->rule->after.len == 0)
                 break; /* this one settles its kind */
         }
         *end = NULL;
@@ -174,7 +174,7 @@ static decision refuse_unallowed(gate *g, buf *why)
         buf_add_text(why, explained++ ? "; nor " : "");
         quote_rule(r, why);
         buf_add_text(why, ": ");
-        if (condition_is_met(r, &g->input))
+        if (condition_is_met(b, RULE_ALLOW, &g->input))
             buf_printf(why, "no call to %.*s has succeeded yet", BYTES_ARG(r->after));
         else
             condition_explain(r->condition, true, &g->input, why);
@@ -219,7 +219,7 @@ bool gate_might_allow(const gate *g, const tool *t)
     condition_input any;
     condition_input_start(&any, NULL);
     for (const binding *b = of_kind[RULE_DENY]; b; b = b->next)
-        if (b->live->rule->after.len == 0 && condition_is_met(b->live->rule, &any))
+        if (b->live->rule->after.len == 0 && condition_is_met(b, RULE_DENY, &any))
             return false;
     for (const binding *b = of_kind[RULE_LIMIT]; b; b = b->next) {
         const rule *r = b->live->rule;
@@ -227,7 +227,7 @@ bool gate_might_allow(const gate *g, const tool *t)
             return false;
     }
     for (const binding *b = of_kind[RULE_ALLOW]; b; b = b->next)
-        if (condition_is_met(b->live->rule, &any))
+        if (condition_is_met(b, RULE_ALLOW, &any))
             return true;
     return false;
 }

@@ -20,10 +20,16 @@ void total_add(total *t, const decimal *number)
 void total_add_text(total *t, bytes text)
 {
     decimal number;
-    if (decimal_parse(text, &number))
+    if (text.len == 0 || t->unknown)
+        return;
+    if (t->value.count == 0) {
+        t->text = (bytes){ memcpy(t->storage, text.ptr, text.len), text.len };
+        t->unknown = !decimal_parse(t->text, &t->value);
+    } else if (decimal_parse(text, &number)) {
         total_add(t, &number);
-    else if (text.len)
+    } else {
         t->unknown = true;
+    }
 }
 
 void total_add_count(total *t, uint64_t count)

@@ -113,8 +113,8 @@ static hutch_status check_field(const review *v, const rule *r, const tool *t, c
 static hutch_status check_condition(const review *v, const rule *r, const tool *t, const condition *c)
 {
     if (c->kind == CONDITION_COMPARISON) {
-        const subject *s = c->comparison->subject;
-        return s->context ? HUTCH_OK : check_field(v, r, t, &s->field, c->comparison->subject_text);
+        const subject *s = c->comparison.subject;
+        return s->context ? HUTCH_OK : check_field(v, r, t, &s->field, c->comparison.subject_text);
     }
     hutch_status status = HUTCH_OK;
     for (const condition *part = c->first; part && status == HUTCH_OK; part = part->next)

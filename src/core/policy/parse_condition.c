@@ -150,11 +150,7 @@ static condition *parse_bracketed(scanner *s, int depth)
 static condition *parse_leaf(scanner *s)
 {
     condition *leaf = scan_alloc(s, sizeof *leaf);
-    comparison *c = leaf ? scan_alloc(s, sizeof *c) : NULL;
-    if (!c || !parse_comparison(s, c))
-        return NULL;
-    leaf->comparison = c;
-    return leaf;
+    return leaf && parse_comparison(s, &leaf->comparison) ? leaf : NULL;
 }
 
 static condition *parse_negated(scanner *s, int depth)

@@ -202,13 +202,13 @@ static bool parse_single(scanner *s, bool in_list, operand *out)
     if (first == '$')
         return parse_context_value(s, out);
     if (first == '"') {
-        out->value.kind = SCALAR_TEXT;
-        return parse_string(s, &out->value.text);
+        json text = { .type = JSON_STRING };
+        return parse_string(s, &text.text) && settle(s, &text, rest.ptr, &out->value);
     }
     if (is_digit(first) || first == '-' || first == '+' || first == '.')
         return parse_number(s, in_list, &out->value);
     if (scan_keyword(s, "true") || scan_keyword(s, "false")) {
-        out->value = (scalar){ .kind = SCALAR_BOOLEAN, .text = word };
+        out->value = scalar_of(&(json){ .type = first == 't' ? JSON_TRUE : JSON_FALSE });
         return true;
     }
     if (word.len)
