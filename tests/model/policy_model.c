@@ -16,7 +16,7 @@ typedef struct {
     const char *json;
     type type;
     int tenths;
-    const char *text; /* also its key under `per` */
+    const char *text;          /* also its key under `per` */
     const char *domain, *path; /* if it is one address; if it is an absolute path, normalised and with a slash after */
 } value;
 
@@ -418,7 +418,8 @@ static void try_call(trial *t, bool edited)
     verdict want = decide(&t->policy, &c, &t->past), got = authority_admit_call(t->auth, called, args, &why).verdict;
     bool excused = edited && got == VERDICT_DENY && strstr(buf_bytes(&why).ptr, "was not recorded");
     if (!CHECK(got == want || excused))
-        fprintf(stderr, "%s%s %s: got %d, want %d\n%s\n", t->text.ptr, c.tool, text.ptr, got, want, buf_bytes(&why).ptr);
+        fprintf(stderr, "%s%s %s: got %d, want %d\n%s\n", t->text.ptr, c.tool, text.ptr, got, want,
+                buf_bytes(&why).ptr);
     CHECK(want == VERDICT_DENY || authority_might_allow(t->auth, called));
     t->verdicts[got]++;
     if (got == VERDICT_ALLOW)

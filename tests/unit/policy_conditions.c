@@ -87,11 +87,12 @@ static void test_at(void)
     VALUES("x at $user.domain", YES, "\"ann@example.com\"", "\"A.o'b+c@EXAMPLE.Com\"");
     VALUES("x at \"example.com\"", NO, "\"a@sub.example.com\"", "\"a@example.com.evil.test\"", "\"a@notexample.com\"");
     VALUES("x at \"example.com\"", UNDECIDED, "\"a@evil.test,b@example.com\"", "\"a@example.com;b@example.com\"",
-           "\"Ann <a@example.com>\"", "\"a@evil.test\\nb@example.com\"", "\"a@example.com\\n\"", "\"root,b@example.com\"",
-           "\"root b@example.com\"", "\"a@evil.test@example.com\"", "\"\\\"a@evil.test\\\"@example.com\"",
-           "\"a%evil.test@example.com\"", "\"evil.test!a@example.com\"", "\"=?x?q?a=40b=2c?=@example.com\"",
-           "\"a(b)@example.com\"", "\"-oQ@example.com\"", "\"@example.com\"", "\"a@\"", "\"example.com\"", "\"\"",
-           "\"a@example.com.\"", "\"a\\u0000@example.com\"", "\"a@ex\\u0430mple.com\"", "[\"a@example.com\"]");
+           "\"Ann <a@example.com>\"", "\"a@evil.test\\nb@example.com\"", "\"a@example.com\\n\"",
+           "\"root,b@example.com\"", "\"root b@example.com\"", "\"a@evil.test@example.com\"",
+           "\"\\\"a@evil.test\\\"@example.com\"", "\"a%evil.test@example.com\"", "\"evil.test!a@example.com\"",
+           "\"=?x?q?a=40b=2c?=@example.com\"", "\"a(b)@example.com\"", "\"-oQ@example.com\"", "\"@example.com\"",
+           "\"a@\"", "\"example.com\"", "\"\"", "\"a@example.com.\"", "\"a\\u0000@example.com\"",
+           "\"a@ex\\u0430mple.com\"", "[\"a@example.com\"]");
 }
 
 static void test_under(void)
@@ -120,7 +121,8 @@ static void test_fields_and_logic(void)
         { "x.y exists", "{\"x\": [{\"y\": 1}]}", UNDECIDED },
         { "x.y == 1", "{\"x.y\": 1}", UNDECIDED },
         { "[\"x.y\"] == 1 and h[\"a b\"].c-d == 2", "{\"x.y\": 1, \"h\": {\"a b\": {\"c-d\": 2}}}", YES },
-        { "exists == 1 and after == 2 and in in [3] and größe == 4", "{\"exists\":1,\"after\":2,\"in\":3,\"größe\":4}", YES },
+        { "exists == 1 and after == 2 and in in [3] and größe == 4", "{\"exists\":1,\"after\":2,\"in\":3,\"größe\":4}",
+          YES },
         { "a == 1 and b == 1", "{\"a\": 2}", NO },
         { "a == 1 and b == 1", "{\"a\": 1}", UNDECIDED },
         { "b == 1 or a == 1", "{\"a\": 1}", YES },

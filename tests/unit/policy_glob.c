@@ -20,12 +20,12 @@ static void check_cases(const glob_case *cases, size_t count, glob_mode mode)
 static void test_text(void)
 {
     static const glob_case cases[] = {
-        { "", "", true },           { "", "a", false },        { "*", "", true },         { "a*", "a.b/c\nd", true },
-        { "a", "ab", false },       { "b", "ab", false },      { "a", "A", false },       { "*ab", "aab", true },
-        { "a*b*c", "abcbc", true }, { "a*b*c", "abcb", false }, { "?", "é", true },       { "??", "é", false },
-        { "*?x", "éx", true },      { "é", "è", false },       { "[a-c]", "b", true },    { "[!a-c]", "b", false },
-        { "[^a-c]", "é", true },    { "[]a]", "]", true },     { "[a-]", "-", true },     { "[à-ü]", "é", true },
-        { "\\*", "*", true },       { "\\*", "a", false },     { "[[]", "[", true },      { "{id}", "{id}", true },
+        { "", "", true },           { "", "a", false },         { "*", "", true },      { "a*", "a.b/c\nd", true },
+        { "a", "ab", false },       { "b", "ab", false },       { "a", "A", false },    { "*ab", "aab", true },
+        { "a*b*c", "abcbc", true }, { "a*b*c", "abcb", false }, { "?", "é", true },     { "??", "é", false },
+        { "*?x", "éx", true },      { "é", "è", false },        { "[a-c]", "b", true }, { "[!a-c]", "b", false },
+        { "[^a-c]", "é", true },    { "[]a]", "]", true },      { "[a-]", "-", true },  { "[à-ü]", "é", true },
+        { "\\*", "*", true },       { "\\*", "a", false },      { "[[]", "[", true },   { "{id}", "{id}", true },
     };
     check_cases(cases, COUNT(cases), GLOB_TEXT);
     CHECK(glob_match(BYTES("a"), BYTES("a\0b"), GLOB_TEXT) == TRUTH_NO);
@@ -34,11 +34,21 @@ static void test_text(void)
 static void test_paths(void)
 {
     static const glob_case cases[] = {
-        { "/x/**", "/x", true },        { "/x/**", "/x/a/b", true },       { "/x/**", "/xy", false },
-        { "/x/*", "/x/a", true },       { "/x/*", "/x/a/b", false },       { "/x/*", "/x", false },
-        { "/**", "/", true },           { "/*", "/", false },              { "/", "/", true },
-        { "/a?b", "/a/b", false },      { "/**/*.csv", "/a.csv", true },   { "/**/a/b", "/a/a/b", true },
-        { "/**/a/**/b", "/a/c", false }, { "/a/**/**/b", "/a/b", true },   { "/a[!x]b", "/a/b", false },
+        { "/x/**", "/x", true },
+        { "/x/**", "/x/a/b", true },
+        { "/x/**", "/xy", false },
+        { "/x/*", "/x/a", true },
+        { "/x/*", "/x/a/b", false },
+        { "/x/*", "/x", false },
+        { "/**", "/", true },
+        { "/*", "/", false },
+        { "/", "/", true },
+        { "/a?b", "/a/b", false },
+        { "/**/*.csv", "/a.csv", true },
+        { "/**/a/b", "/a/a/b", true },
+        { "/**/a/**/b", "/a/c", false },
+        { "/a/**/**/b", "/a/b", true },
+        { "/a[!x]b", "/a/b", false },
     };
     check_cases(cases, COUNT(cases), GLOB_PATH);
 }

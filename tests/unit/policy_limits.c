@@ -13,9 +13,10 @@ static void test_sums(void)
     PLAY(all, OPEN "limit call t to 0.3 n", "+ t {\"n\": 0.1}", "- t {\"n\": 0.25}",
          "= t is denied by the rule `limit call t to 0.3 n`: n is 0.25, but only 0.2 is left", "+ t {\"n\": 0.2}",
          "- t {\"n\": 5e-324}", "+ t {\"n\": -0.0}");
-    PLAY(all, OPEN "limit call t to 10 n", "- t {\"n\": -1}", "~ n is -1, but a limit needs a number that is not negative",
-         "- t {}", "~ n is missing", "- t {\"n\": \"1\"}", "- t {\"n\": null}", "- t {\"n\": [1]}", "- t {\"n\": true}",
-         "- t {\"n\": 1e999999999}", "- t {\"n\": 1e-999999999}", "+ t {\"n\": 10}");
+    PLAY(all, OPEN "limit call t to 10 n", "- t {\"n\": -1}",
+         "~ n is -1, but a limit needs a number that is not negative", "- t {}", "~ n is missing", "- t {\"n\": \"1\"}",
+         "- t {\"n\": null}", "- t {\"n\": [1]}", "- t {\"n\": true}", "- t {\"n\": 1e999999999}",
+         "- t {\"n\": 1e-999999999}", "+ t {\"n\": 10}");
     PLAY(all, OPEN "limit call t to 10 a[*].n", "+ t {\"a\": [{\"n\": 4}, {\"n\": 5}]}", "+ t {\"a\": []}",
          "- t {\"a\": [{\"n\": 2}, {\"n\": -1}]}", "~ a[1].n is -1", "- t {\"a\": [{\"n\": 1}, {\"n\": 1}]}", "- t {}");
     PLAY(all, OPEN "limit call pay.* to 10 n\nlimit call pay.out to 2 calls", "+ pay.out {\"n\": 1}",
@@ -33,7 +34,8 @@ static void test_keys(void)
          "- t {}", "~ k is missing, but `per` needs", "- t {\"k\": null}", "- t {\"k\": [2]}", "- t {\"k\": {}}",
          "- t {\"k\": {\"$hutch:bytes\": \"QQ==\"}}");
     PLAY(all, OPEN "limit call pay.* to 5 n per c.id", "+ pay.out {\"n\": 3, \"c\": {\"id\": \"a\"}}",
-         "- pay.wire.abroad {\"n\": 3, \"c\": {\"id\": \"a\"}}", "~ c.id is \"a\", and for that n is 3, but only 2 is left",
+         "- pay.wire.abroad {\"n\": 3, \"c\": {\"id\": \"a\"}}",
+         "~ c.id is \"a\", and for that n is 3, but only 2 is left",
          "+ pay.wire.abroad {\"n\": 5, \"c\": {\"id\": \"b\"}}");
     PLAY(all, OPEN "limit call t to 1 calls per k after call pay.out", "+ t {}", "+ pay.out {}", "+ t {\"k\": 1}");
     char steps[3][600];
@@ -45,9 +47,9 @@ static void test_keys(void)
 static void test_an_edit_refills_nothing(void)
 {
     PLAY(all, NULL, "+ pay.out {\"n\": 6}", "+ crm.export {}", "policy " OPEN "limit call pay.* to 10 n",
-         "- pay.wire.abroad {\"n\": 5}", "+ pay.wire.abroad {\"n\": 4}", "policy " OPEN "limit call * to 3 calls", "- t {}",
-         "policy " OPEN "deny call t after call crm.export", "- t {}", "policy " OPEN "limit call pay.out to 5 n",
-         "- pay.out {\"n\": 0}", "~ only 0 is left");
+         "- pay.wire.abroad {\"n\": 5}", "+ pay.wire.abroad {\"n\": 4}", "policy " OPEN "limit call * to 3 calls",
+         "- t {}", "policy " OPEN "deny call t after call crm.export", "- t {}",
+         "policy " OPEN "limit call pay.out to 5 n", "- pay.out {\"n\": 0}", "~ only 0 is left");
     PLAY(all, OPEN "limit call t to 9 a.n per k", "+ t {\"a\": {\"n\": 3}, \"k\": 1}", "policy " OPEN,
          "+ t {\"a\": {\"n\": 3}, \"k\": 2}", "policy " OPEN "limit call t to 7 a.n", "- t {\"a\": {\"n\": 2}}",
          "policy " OPEN "limit call t to 1 calls per k", "- t {\"k\": 2}", "+ t {\"k\": 3}");

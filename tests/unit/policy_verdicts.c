@@ -17,7 +17,8 @@ static void test_verdicts(void)
 
 static void test_after(void)
 {
-    PLAY(all, "allow call *\ndeny call mail.send after call crm.*", "+ mail.send {}", "+ crm.export {}", "- mail.send {}",
+    PLAY(all, "allow call *\ndeny call mail.send after call crm.*", "+ mail.send {}", "+ crm.export {}",
+         "- mail.send {}",
          "= mail.send is denied by the rule `deny call mail.send after call crm.*`: crm.export has been called");
     PLAY(all, "allow call t\nallow call mail.send after call t", "- mail.send {}", "+ t {}", "- mail.send {}",
          "~ no call to t has succeeded yet", "ok t", "+ mail.send {}");
@@ -32,17 +33,19 @@ static void test_after(void)
 static void test_messages(void)
 {
     PLAY(all, "allow call t if n >= 1 and n <= 100", "- t {\"n\": 500}",
-         "= t is denied, as the call does not meet the rule `allow call t if n >= 1 and n <= 100`: n is 500, so `n <= 100` "
+         "= t is denied, as the call does not meet the rule `allow call t if n >= 1 and n <= 100`: "
+         "n is 500, so `n <= 100` "
          "is false",
          "- t {\"n\": \"5\"}", "~ n is \"5\", so `n >= 1` cannot be decided (it needs a number)", "- t {}",
          "~ n is missing, so `n >= 1` cannot be decided");
     PLAY(all, "allow call t if not (a[*].b[*] > 1)", "- t {\"a\": [{\"b\": []}, {\"b\": [0, 1, 2]}]}",
          "~ a[1].b[2] is 2, so `a[*].b[*] > 1` is true", "- t {\"a\": \"x\"}", "~ a is \"x\" (not a list), so");
     PLAY(all, "allow call t if to at \"example.com\"", "- t {\"to\": \"a@b.test\\nc\"}",
-         "~ to is \"a@b.test\\nc\", so `to at \"example.com\"` cannot be decided (it needs exactly one bare mail address)",
+         "~ to is \"a@b.test\\nc\", so `to at \"example.com\"` cannot be decided "
+         "(it needs exactly one bare mail address)",
          "- t {\"to\": {\"$hutch:bytes\": \"QQ==\"}}", "~ to is bytes, so");
-    PLAY(all, "allow call t if n==1\nallow call t if n==2\nallow call t if n==3\nallow call t if n==4", "- t {\"n\": 0}",
-         "~ ; nor the rule `allow call t if n==3`: n is 0, so `n==3` is false; nor 1 more");
+    PLAY(all, "allow call t if n==1\nallow call t if n==2\nallow call t if n==3\nallow call t if n==4",
+         "- t {\"n\": 0}", "~ ; nor the rule `allow call t if n==3`: n is 0, so `n==3` is false; nor 1 more");
 }
 
 static void test_context_stays_private(void)
@@ -58,7 +61,8 @@ static void test_context_stays_private(void)
 static void test_deciding_rule_and_description(void)
 {
     authority *auth = fixture_authority(
-        all, "\xEF\xBB\xBF# a secret\r\n\r\n\tallow\tcall t if c != \"#\" and c != $customer # why\rdeny call pay.*#no\n",
+        all,
+        "\xEF\xBB\xBF# a secret\r\n\r\n\tallow\tcall t if c != \"#\" and c != $customer # why\rdeny call pay.*#no\n",
         NULL);
     buf text = { 0 };
     authority_describe(auth, &text);

@@ -48,7 +48,9 @@ static bool is_significant(char c)
 
 bool decimal_parse(bytes text, decimal *out)
 {
-    bool negative = text.len > 0 && text.ptr[0] == '-';
+    if (!text.ptr || text.len == 0)
+        return false;
+    bool negative = text.ptr[0] == '-';
     size_t first = negative, point = skip_digits(text, first), end = point;
     if (point == first || (text.ptr[first] == '0' && point > first + 1))
         return false;

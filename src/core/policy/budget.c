@@ -45,10 +45,11 @@ static void explain_too_much(const budget *b, const reckoning *r, buf *why)
     if (!b->measure.sum)
         buf_printf(why, "0 calls are left (%.*s made)", BYTES_ARG(r->spent.text));
     else if (b->most_is_private) /* what is left would give the value away */
-        buf_printf(why, "%.*s is %.*s, which is more than is left (%.*s spent)", BYTES_ARG(b->sum_text), BYTES_ARG(cost),
-                   BYTES_ARG(r->spent.text));
+        buf_printf(why, "%.*s is %.*s, which is more than is left (%.*s spent)", BYTES_ARG(b->sum_text),
+                   BYTES_ARG(cost), BYTES_ARG(r->spent.text));
     else
-        buf_printf(why, "%.*s is %.*s, but only %.*s is left", BYTES_ARG(b->sum_text), BYTES_ARG(cost), BYTES_ARG(left));
+        buf_printf(why, "%.*s is %.*s, but only %.*s is left", BYTES_ARG(b->sum_text), BYTES_ARG(cost),
+                   BYTES_ARG(left));
     if (r->has_unkeyed)
         buf_printf(why, "; earlier calls whose %.*s was not recorded count for every value", BYTES_ARG(b->per_text));
 }

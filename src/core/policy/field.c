@@ -55,7 +55,8 @@ scalar scalar_of(const json *value)
 
 static bool has_fields(const json *value)
 {
-    return value->type == JSON_OBJECT && !(value->count == 1 && bytes_starts(value->first->key, BYTES(JSON_TAG_PREFIX)));
+    return value->type == JSON_OBJECT &&
+           !(value->count == 1 && bytes_starts(value->first->key, BYTES(JSON_TAG_PREFIX)));
 }
 
 /* Takes steps from `step` on, while they are keys and there is an object to look in. */

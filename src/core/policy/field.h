@@ -29,7 +29,7 @@ typedef enum {
 typedef struct {
     scalar_kind kind;
     uint64_t rank; /* settles most comparisons at once: among one kind, a lower rank is a lower value */
-    bytes text; /* "true" or "false" for a boolean */
+    bytes text;    /* "true" or "false" for a boolean */
     decimal number;
 } scalar;
 
@@ -49,8 +49,8 @@ static inline int scalar_compare(const scalar *a, const scalar *b)
 
 /* One of the places that a field leads to. */
 typedef struct {
-    const json *value; /* NULL if it is missing */
-    size_t steps;      /* how many were taken: fewer than all if `value` has no way on */
+    const json *value;                /* NULL if it is missing */
+    size_t steps;                     /* how many were taken: fewer than all if `value` has no way on */
     uint32_t items[FIELD_MOST_STEPS]; /* which item each [*] took, by step */
 } field_spot;
 

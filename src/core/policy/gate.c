@@ -133,7 +133,8 @@ static bool update_groups(gate *g)
 /* The first binding from `b` on whose `after` holds too. */
 static const binding *first_in_force(const binding *b)
 {
-    while (b && b->live->rule->after.len && !ledger_group_called(&b->live->after, b->live->rule->kind == RULE_ALLOW).len)
+    while (b && b->live->rule->after.len &&
+           !ledger_group_called(&b->live->after, b->live->rule->kind == RULE_ALLOW).len)
         b = b->next_met;
     return b;
 }

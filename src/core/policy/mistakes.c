@@ -44,9 +44,10 @@ static hutch_status check_glob(const review *v, const rule *r, bytes glob)
         is_group |= name.len > glob.len && bytes_starts(name, glob) && name.ptr[glob.len] == '.';
     }
     if (is_group || near.best.len)
-        policy_mistake(v->err, r->line, glob.ptr,
-                       "`%.*s` matches no tool; did you mean `%.*s%s`? If it is absent on purpose, name it in known_tools",
-                       SHOWN_ARG(glob), SHOWN_ARG(is_group ? glob : near.best), is_group ? ".*" : "");
+        policy_mistake(
+            v->err, r->line, glob.ptr,
+            "`%.*s` matches no tool; did you mean `%.*s%s`? If it is absent on purpose, name it in known_tools",
+            SHOWN_ARG(glob), SHOWN_ARG(is_group ? glob : near.best), is_group ? ".*" : "");
     else
         policy_mistake(v->err, r->line, glob.ptr,
                        "`%.*s` matches no tool; if it is absent on purpose, name it in known_tools", SHOWN_ARG(glob));
@@ -140,7 +141,7 @@ static hutch_status check_rule(const review *v, const rule *r)
     hutch_status status = check_glob(v, r, r->target);
     if (status == HUTCH_OK && r->after.len)
         status = check_glob(v, r, r->after);
-    for (candidate *c = NULL; status == HUTCH_OK && (c = next_match(v, r->target, c));) {
+    for (candidate *c = next_match(v, r->target, NULL); c && status == HUTCH_OK; c = next_match(v, r->target, c)) {
         if (c->tool)
             status = check_fields(v, r, c->tool);
         if (is_open_allow(r))
@@ -166,7 +167,7 @@ static hutch_status check_not_void(const review *v, const rule *r)
     if (r->kind != RULE_ALLOW || is_open_allow(r))
         return HUTCH_OK;
     const rule *broader = NULL;
-    for (candidate *c = NULL; (c = next_match(v, r->target, c));) {
+    for (candidate *c = next_match(v, r->target, NULL); c; c = next_match(v, r->target, c)) {
         broader = broader_allow(v, r, c);
         if (!broader)
             break;

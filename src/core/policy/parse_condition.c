@@ -21,7 +21,8 @@ static bool parse_test(scanner *s, comparison *c)
                   { "under", TEST_UNDER },
                   { "at", TEST_AT } };
     bytes rest = scan_rest(s);
-    bool foreign = bytes_starts(rest, BYTES("===")) || bytes_starts(rest, BYTES("!==")) || bytes_starts(rest, BYTES("<>"));
+    bool foreign =
+        bytes_starts(rest, BYTES("===")) || bytes_starts(rest, BYTES("!==")) || bytes_starts(rest, BYTES("<>"));
     for (size_t i = 0; i < COUNT(symbols) && !foreign; i++) {
         c->test = symbols[i].test;
         if (scan_symbol(s, symbols[i].text))
@@ -35,10 +36,12 @@ static bool parse_test(scanner *s, comparison *c)
     }
     bytes next = scan_name_in(rest);
     if (rest.len == 0 || rest.ptr[0] == ')' || bytes_is(next, "and") || bytes_is(next, "or"))
-        return scan_fail(s, c->subject_text.ptr, "a field alone is not a condition; write `%.*s == true` or `%.*s exists`",
+        return scan_fail(s, c->subject_text.ptr,
+                         "a field alone is not a condition; write `%.*s == true` or `%.*s exists`",
                          SHOWN_ARG(c->subject_text), SHOWN_ARG(c->subject_text));
     if (bytes_is(c->subject_text, "after") && bytes_is(next, "call"))
-        return scan_fail(s, c->subject_text.ptr, "`after` is not part of a condition; write `if CONDITION after call TOOL`");
+        return scan_fail(s, c->subject_text.ptr,
+                         "`after` is not part of a condition; write `if CONDITION after call TOOL`");
     return scan_fail_expecting(s,
                                c->inverted ? "`in`, `exists`, `matches`, `under` or `at`"
                                            : "a comparison (== != < <= > >= in exists matches under at)",

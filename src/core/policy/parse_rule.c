@@ -43,13 +43,15 @@ static bool parse_measure(scanner *s, budget *b)
     bytes rest = scan_rest(s), next = scan_name_in(rest);
     if (bytes_is(next, "per"))
         return scan_fail_expecting(s, counted, "");
-    if (!scan_keyword(s, "calls") && !scan_keyword(s, "call") && !parse_limit_field(s, counted, &b->measure.sum, &b->sum_text))
+    if (!scan_keyword(s, "calls") && !scan_keyword(s, "call") &&
+        !parse_limit_field(s, counted, &b->measure.sum, &b->sum_text))
         return false;
     if (!scan_keyword(s, "per"))
         return true;
     if (!parse_limit_field(s, "a field", &b->measure.per, &b->per_text))
         return false;
-    return !b->measure.per->many || scan_fail(s, b->per_text.ptr, "`per` needs a field with one value, so without `[*]`");
+    return !b->measure.per->many ||
+           scan_fail(s, b->per_text.ptr, "`per` needs a field with one value, so without `[*]`");
 }
 
 /* `to 100 amount per customer`. */
@@ -73,7 +75,8 @@ static bool parse_budget(scanner *s, rule *r)
     r->budget = b;
     if (!parse_measure(s, b))
         return false;
-    return b->measure.sum || decimal_is_integer(&b->most) || scan_fail(s, most.text.ptr, "a number of calls must be whole");
+    return b->measure.sum || decimal_is_integer(&b->most) ||
+           scan_fail(s, most.text.ptr, "a number of calls must be whole");
 }
 
 static bool refuse_rest(scanner *s, const rule *r)
@@ -96,7 +99,8 @@ static bool parse_guards(scanner *s, rule *r)
                 return false;
         } else if (scan_keyword(s, "if")) {
             if (r->budget)
-                return scan_fail(s, rest.ptr, "a limit counts every call, so it has no `if`; `per FIELD` counts them apart");
+                return scan_fail(s, rest.ptr,
+                                 "a limit counts every call, so it has no `if`; `per FIELD` counts them apart");
             if (r->condition)
                 return scan_fail(s, rest.ptr, "a rule may have only one `if`; join conditions with `and`");
             r->condition = parse_condition(s);

@@ -86,7 +86,8 @@ const subject *parse_subject(scanner *s, const char *expected, bytes *text)
     bool in_context = scan_symbol(s, "$");
     bytes steps[FIELD_MOST_STEPS];
     field parsed;
-    if (!parse_steps(s, in_context ? "a name from the context after `$` (a number has no `$`)" : expected, steps, &parsed))
+    if (!parse_steps(s, in_context ? "a name from the context after `$` (a number has no `$`)" : expected, steps,
+                     &parsed))
         return NULL;
     *text = scan_since(s, start);
     subject_entry *entry = map_find(&s->subjects, *text);
@@ -148,12 +149,14 @@ static bool parse_number(scanner *s, bool in_list, scalar *out)
     rest = adjacent(s);
     bool grouped = !in_list && rest.len > 1 && (rest.ptr[0] == ',' || rest.ptr[0] == ' ') && is_digit(rest.ptr[1]);
     if (grouped || memchr(text.ptr, '_', text.len))
-        return scan_fail(s, text.ptr, "write a number without separators, and with a point for a fraction: 10000 or 0.5");
+        return scan_fail(s, text.ptr,
+                         "write a number without separators, and with a point for a fraction: 10000 or 0.5");
     decimal number;
     if (!decimal_parse(text, &number))
-        return scan_fail(s, text.ptr,
-                         "`%.*s` is not a number such as 10000 or 0.5, with no unit; text and dates go in double quotes",
-                         SHOWN_ARG(text));
+        return scan_fail(
+            s, text.ptr,
+            "`%.*s` is not a number such as 10000 or 0.5, with no unit; text and dates go in double quotes",
+            SHOWN_ARG(text));
     return settle(s, &(json){ .type = JSON_NUMBER, .text = text }, text.ptr, out);
 }
 
@@ -188,10 +191,12 @@ static bool parse_context_value(scanner *s, operand *out)
 static bool refuse_bare_word(scanner *s, bytes word)
 {
     if (bytes_is(word, "null") || bytes_is(word, "None") || bytes_is(word, "undefined"))
-        return scan_fail(s, word.ptr, "a comparison with null is never decided; write `FIELD exists` or `not FIELD exists`");
+        return scan_fail(s, word.ptr,
+                         "a comparison with null is never decided; write `FIELD exists` or `not FIELD exists`");
     if (bytes_is(word, "True") || bytes_is(word, "False") || bytes_is(word, "TRUE") || bytes_is(word, "FALSE"))
         return scan_fail(s, word.ptr, "write `%s`, in lower case", word.ptr[0] == 'T' ? "true" : "false");
-    return scan_fail(s, word.ptr, "`%.*s` is not a value; write text in double quotes, or `$%.*s` for a value from the context",
+    return scan_fail(s, word.ptr,
+                     "`%.*s` is not a value; write text in double quotes, or `$%.*s` for a value from the context",
                      SHOWN_ARG(word), SHOWN_ARG(word));
 }
 
@@ -227,7 +232,8 @@ static bool parse_items(scanner *s, buf *items)
         if (!parse_single(s, true, &item))
             return false;
         if (item.value.kind == SCALAR_OTHER)
-            return scan_fail(s, start, "an item of a list must be a single value; for a list in the context write `in %.*s`",
+            return scan_fail(s, start,
+                             "an item of a list must be a single value; for a list in the context write `in %.*s`",
                              SHOWN_ARG(scan_since(s, start)));
         buf_add(items, (bytes){ (const char *)&item.value, sizeof item.value });
         if (!scan_symbol(s, ",") && !bytes_starts(scan_rest(s), BYTES("]")))

@@ -25,9 +25,10 @@ void policy_vmistake(hutch_error *err, policy_line line, const char *at, const c
     for (size_t i = 0; i < len; i++)
         shown[i] = (char)((uint8_t)before.ptr[i] < ' ' ? ' ' : before.ptr[i]);
 
-    error_set(err, HUTCH_BAD_POLICY, "policy line %lu, column %zu: %.*s\n  %s%.*s%s\n  %*s^", (unsigned long)line.number,
-              column, BYTES_ARG(utf8_clip(bytes_of(problem), PROBLEM_BYTES)), cut ? "..." : "", (int)len, shown,
-              after.len < rest.len ? "..." : "", (int)utf8_count(before) + (cut ? 3 : 0), "");
+    error_set(err, HUTCH_BAD_POLICY, "policy line %lu, column %zu: %.*s\n  %s%.*s%s\n  %*s^",
+              (unsigned long)line.number, column, BYTES_ARG(utf8_clip(bytes_of(problem), PROBLEM_BYTES)),
+              cut ? "..." : "", (int)len, shown, after.len < rest.len ? "..." : "",
+              (int)utf8_count(before) + (cut ? 3 : 0), "");
     err->line = line.number;
     err->column = (uint32_t)column;
 }
@@ -122,8 +123,8 @@ static size_t name_char_len(bytes text, bool first)
 bytes scan_name_in(bytes text)
 {
     size_t end = 0;
-    for (size_t len; end < text.len && (len = name_char_len(bytes_from(text, end), end == 0));)
-        end += len;
+    for (size_t len = 1; len && end < text.len; end += len)
+        len = name_char_len(bytes_from(text, end), end == 0);
     return (bytes){ text.ptr, end };
 }
 
@@ -166,31 +167,52 @@ static const char *slip_remedy(bytes text)
     static const char quotes[] = "write text in straight double quotes: \"...\"";
     static const char comment[] = "a comment starts with `#`";
     static const char *const slips[][2] = {
-        { "===", "write `==`" },      { "!==", "write `!=`" },
-        { "&&", "write `and`" },      { "||", "write `or`" },
-        { "=>", "write `>=`" },       { "=<", "write `<=`" },
-        { "<>", "write `!=`" },       { "=~", "write `matches` and a glob" },
-        { "==", NULL },               { "!=", NULL },
-        { "//", comment },            { "/*", comment },
-        { "--", comment },            { "=", "write `==`" },
-        { "&", "write `and`" },       { "|", "write `or`" },
-        { "!", "write `not`" },       { ";", "write one rule a line, with no `;`" },
+        { "===", "write `==`" },
+        { "!==", "write `!=`" },
+        { "&&", "write `and`" },
+        { "||", "write `or`" },
+        { "=>", "write `>=`" },
+        { "=<", "write `<=`" },
+        { "<>", "write `!=`" },
+        { "=~", "write `matches` and a glob" },
+        { "==", NULL },
+        { "!=", NULL },
+        { "//", comment },
+        { "/*", comment },
+        { "--", comment },
+        { "=", "write `==`" },
+        { "&", "write `and`" },
+        { "|", "write `or`" },
+        { "!", "write `not`" },
+        { ";", "write one rule a line, with no `;`" },
         { "\\", "a rule cannot go on to the next line" },
-        { "'", quotes },              { "`", quotes },
-        { "\u201C", quotes },         { "\u201D", quotes },
-        { "\u2018", quotes },         { "\u2019", quotes },
-        { "\u201E", quotes },         { "\u00AB", quotes },
-        { "\u2264", "write `<=`" },   { "\u2265", "write `>=`" },
-        { "\u2260", "write `!=`" },   { "\u2212", "write a plain `-`" },
-        { "\u2013", "write a plain `-`" }, { "\u00A0", "it is a no-break space: write a plain one" },
+        { "'", quotes },
+        { "`", quotes },
+        { "\u201C", quotes },
+        { "\u201D", quotes },
+        { "\u2018", quotes },
+        { "\u2019", quotes },
+        { "\u201E", quotes },
+        { "\u00AB", quotes },
+        { "\u2264", "write `<=`" },
+        { "\u2265", "write `>=`" },
+        { "\u2260", "write `!=`" },
+        { "\u2212", "write a plain `-`" },
+        { "\u2013", "write a plain `-`" },
+        { "\u00A0", "it is a no-break space: write a plain one" },
     };
     static const char *const words[][2] = {
-        { "when", "write `if`" },     { "where", "write `if`" }, { "unless", "write `if not (...)`" },
-        { "is", "write `==`" },       { "like", "write `matches` and a glob" },
+        { "when", "write `if`" },
+        { "where", "write `if`" },
+        { "unless", "write `if not (...)`" },
+        { "is", "write `==`" },
+        { "like", "write `matches` and a glob" },
         { "contains", "write `matches` and a glob, such as \"*text*\"" },
         { "startswith", "write `matches` and a glob, such as \"text*\"" },
         { "endswith", "write `matches` and a glob, such as \"*text\"" },
-        { "permit", "write `allow`" }, { "forbid", "write `deny`" }, { "block", "write `deny`" },
+        { "permit", "write `allow`" },
+        { "forbid", "write `deny`" },
+        { "block", "write `deny`" },
     };
     for (size_t i = 0; i < COUNT(slips); i++)
         if (bytes_starts(text, bytes_of(slips[i][0])))
