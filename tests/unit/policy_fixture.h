@@ -12,9 +12,9 @@
 static inline tools *fixture_tools(void)
 {
     static const char refund[] =
-        "{\"type\": \"object\", \"additionalProperties\": false, \"properties\": "
-        "{\"amount\": {\"type\": \"number\"},"
-        " \"currency\": {\"type\": \"string\"}, \"charge\": {\"type\": \"string\"}, \"customer\": {\"type\": \"object\","
+        "{\"type\": \"object\", \"additionalProperties\": false, \"properties\": {"
+        " \"amount\": {\"type\": \"number\"}, \"currency\": {\"type\": \"string\"},"
+        " \"charge\": {\"type\": \"string\"}, \"customer\": {\"type\": \"object\","
         " \"additionalProperties\": false, \"properties\": {\"country\": {\"type\": \"string\"}}}}}";
     static const hutch_tool list[] = {
         { .size = sizeof(hutch_tool), .name = "t" },

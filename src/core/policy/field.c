@@ -7,7 +7,7 @@ bool field_equal(const field *a, const field *b)
     if (!a || !b || a->count != b->count)
         return a == b;
     for (size_t i = 0; i < a->count; i++)
-        if (!a->steps[i].ptr != !b->steps[i].ptr || !bytes_equal(a->steps[i], b->steps[i]))
+        if (!a->steps[i].ptr != !b->steps[i].ptr || (a->steps[i].ptr && !bytes_equal(a->steps[i], b->steps[i])))
             return false;
     return true;
 }
