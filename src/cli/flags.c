@@ -1,0 +1,215 @@
+#include "cli/cli.h"
+#include "cli/limit_flags.h"
+#include "core/base/suggest.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+typedef struct {
+    const char *name;
+    const char *value; /* what it takes, for --help; NULL if nothing */
+    unsigned sets;
+    bool repeats;
+    bool (*take)(settings *to, const char *value);
+    const char *help;
+} flag;
+
+/* `text` is from malloc, or NULL if that failed. */
+static bool append_take(string_list *list, char *text)
+{
+    char **longer = text ? (char **)realloc((void *)list->at, (list->count + 1) * sizeof *longer) : NULL;
+    if (!longer) {
+        free(text);
+        return complain("out of memory");
+    }
+    longer[list->count] = text;
+    *list = (string_list){ longer, list->count + 1 };
+    return true;
+}
+
+static bool take_tool(settings *to, const char *value)
+{
+    size_t name_len = strcspn(value, "=");
+    if (!value[name_len] || !value[name_len + 1])
+        return complain("--tool takes NAME=COMMAND, as in --tool now='date -u', but got \"%s\"", value);
+    return append_take(&to->tool_names, strndup(value, name_len)) &&
+           append_take(&to->tool_commands, strdup(value + name_len + 1));
+}
+
+static bool take_env(settings *to, const char *value)
+{
+    bytes name = { value, strcspn(value, "=") };
+    if (name.len == 0)
+        return complain("--env takes NAME or NAME=VALUE, but got \"%s\"", value);
+    const char *content = value[name.len] ? value + name.len + 1 : getenv(value);
+    if (!content)
+        return complain("--env %s: that variable is not set here. Set it, or write --env %s=VALUE", value, value);
+    for (size_t i = 0; i < to->env.count; i++) {
+        if (bytes_starts(bytes_of(to->env.at[i]), name) && to->env.at[i][name.len] == '=') {
+            free(to->env.at[i]);
+            to->env.at[i] = to->env.at[--to->env.count];
+        }
+    }
+    size_t size = name.len + strlen(content) + 2;
+    char *entry = malloc(size);
+    if (entry)
+        snprintf(entry, size, "%.*s=%s", BYTES_ARG(name), content);
+    return append_take(&to->env, entry);
+}
+
+static bool take_limit(settings *to, const char *value)
+{
+    size_t name_len = strcspn(value, "=");
+    if (!value[name_len])
+        return complain("--limit takes NAME=VALUE, as in --limit calls=100, but got \"%s\"", value);
+    return limit_set(&to->limits, (bytes){ value, name_len }, value + name_len + 1);
+}
+
+static bool take_cpu(settings *to, const char *value)
+{
+    return limit_set(&to->limits, BYTES("cpu"), value);
+}
+
+static bool take_memory(settings *to, const char *value)
+{
+    return limit_set(&to->limits, BYTES("memory"), value);
+}
+
+static bool take_policy(settings *to, const char *value)
+{
+    to->policy_path = value;
+    return true;
+}
+
+static bool take_context(settings *to, const char *value)
+{
+    to->context = value;
+    return true;
+}
+
+static bool take_timezone(settings *to, const char *value)
+{
+    to->timezone = value;
+    return true;
+}
+
+static bool take_javascript(settings *to, const char *value)
+{
+    to->javascript = value;
+    return true;
+}
+
+static bool take_shell(settings *to, const char *value)
+{
+    to->shell = value;
+    return true;
+}
+
+static bool take_stdin(settings *to, const char *value)
+{
+    return to->from_stdin = true;
+}
+
+static bool take_json(settings *to, const char *value)
+{
+    return to->json = true;
+}
+
+static bool take_help(settings *to, const char *value)
+{
+    return to->help = true;
+}
+
+static const flag flags[] = {
+    { "-e", "JS", FLAGS_SCRIPT, false, take_javascript, "run this JavaScript, and print its last value as JSON" },
+    { "-c", "SHELL", FLAGS_SCRIPT, false, take_shell, "run this shell script" },
+    { "-", NULL, FLAGS_SCRIPT, false, take_stdin, "read the script from standard input" },
+    { "--json", NULL, FLAGS_SCRIPT, true, take_json, "print only the whole result, as one line of JSON" },
+    { "--tool", "NAME=COMMAND", FLAGS_SANDBOX, true, take_tool, "offer a host program: JSON in, the result out" },
+    { "--policy", "FILE", FLAGS_SANDBOX, false, take_policy, "allow only what these rules allow" },
+    { "--context", "JSON", FLAGS_SANDBOX, false, take_context, "an object that holds the policy's $names" },
+    { "--env", "NAME[=VALUE]", FLAGS_SANDBOX, true, take_env, "set a variable, or pass on this process's" },
+    { "--tz", "ZONE", FLAGS_SANDBOX, true, take_timezone, "the time zone, such as Europe/Paris (default UTC)" },
+    { "--cpu", "TIME", FLAGS_SANDBOX, true, take_cpu, "the same as --limit cpu=TIME" },
+    { "--memory", "SIZE", FLAGS_SANDBOX, true, take_memory, "the same as --limit memory=SIZE" },
+    { "--limit", "NAME=VALUE", FLAGS_SANDBOX, true, take_limit, "set one of the limits below" },
+    { "--help", NULL, ~0U, true, take_help, "print this" },
+    { "-h", NULL, ~0U, true, take_help, NULL },
+};
+
+static bytes name_in(const char *word)
+{
+    return (bytes){ word, word[0] && word[1] == '-' ? strcspn(word, "=") : strlen(word) };
+}
+
+static const flag *find_flag(unsigned sets, const char *word)
+{
+    for (size_t i = 0; i < COUNT(flags); i++)
+        if ((flags[i].sets & sets) && bytes_is(name_in(word), flags[i].name))
+            return &flags[i];
+    return NULL;
+}
+
+const char *flags_recognise(unsigned sets, const char *word)
+{
+    const flag *found = find_flag(sets, word);
+    return found && found->sets != ~0U ? found->name : NULL;
+}
+
+static bool refuse_flag(const char *command, unsigned sets, const char *word)
+{
+    suggestion nearest = { .wanted = name_in(word) };
+    for (size_t i = 0; i < COUNT(flags); i++)
+        if (flags[i].sets & sets)
+            suggest_offer(&nearest, bytes_of(flags[i].name));
+    if (nearest.best.len)
+        return complain("%s has no flag %.*s. Did you mean %s?", command, BYTES_ARG(nearest.wanted), nearest.best.ptr);
+    return complain("%s has no flag %.*s. See `hutch %s --help`", command, BYTES_ARG(nearest.wanted), command);
+}
+
+bool flags_parse(const char *command, unsigned sets, char **args, settings *out)
+{
+    *out = (settings){ .limits.size = sizeof(hutch_limits) };
+    bool seen[COUNT(flags)] = { 0 };
+    while (*args && (*args)[0] == '-') {
+        const char *word = *args++;
+        out->ended_flags = strcmp(word, "--") == 0;
+        if (out->ended_flags)
+            break;
+        const flag *found = find_flag(sets, word);
+        if (!found)
+            return refuse_flag(command, sets, word);
+        if (seen[found - flags] && !found->repeats)
+            return complain("%s can be given only once", found->name);
+        seen[found - flags] = true;
+        const char *joined = strchr(word, '=');
+        if (joined && !found->value)
+            return complain("%s takes no value", found->name);
+        if (found->value && !joined && !*args)
+            return complain("%s needs a value: %s %s", found->name, found->name, found->value);
+        if (!found->take(out, joined ? joined + 1 : found->value ? *args++ : NULL))
+            return false;
+    }
+    out->operands = args;
+    return true;
+}
+
+void settings_free(settings *given)
+{
+    const string_list lists[] = { given->tool_names, given->tool_commands, given->env };
+    for (size_t i = 0; i < COUNT(lists); i++) {
+        for (size_t j = 0; j < lists[i].count; j++)
+            free(lists[i].at[j]);
+        free((void *)lists[i].at);
+    }
+}
+
+void flags_write_help(unsigned sets)
+{
+    puts("\nFlags:");
+    for (const flag *f = flags; f < flags + COUNT(flags); f++)
+        if ((f->sets & sets) && f->help)
+            printf("  %s %-*s %s\n", f->name, 21 - (int)strlen(f->name), f->value ? f->value : "", f->help);
+    if (sets & FLAGS_SANDBOX)
+        limits_write_help();
+}

@@ -1,0 +1,37 @@
+/* Every flag of every subcommand. */
+#pragma once
+
+#include "core/base/buf.h"
+#include "hutch.h"
+
+enum {
+    FLAGS_SANDBOX = 1, /* what a sandbox is made with */
+    FLAGS_SCRIPT = 2,  /* what to run, and how to report it */
+};
+
+/* Strings from malloc, which settings_free() releases. */
+typedef struct {
+    char **at;
+    size_t count;
+} string_list;
+
+typedef struct {
+    bool help, json;
+    const char *policy_path, *context, *timezone;
+    string_list tool_names, tool_commands; /* in step */
+    string_list env;
+    hutch_limits limits;
+    const char *javascript, *shell; /* -e and -c */
+    bool from_stdin;                /* - */
+    bool ended_flags;               /* by -- */
+    char **operands;                /* from the first word that is no flag; ends in NULL */
+} settings;
+
+/* `args` ends in NULL. Complains if it fails. Call settings_free() either way. */
+bool flags_parse(const char *command, unsigned sets, char **args, settings *out);
+void settings_free(settings *given);
+
+/* The name of the flag that `word` would be, such as "--policy", if it is in one of the sets. Otherwise NULL. */
+const char *flags_recognise(unsigned sets, const char *word);
+
+void flags_write_help(unsigned sets);

@@ -1,0 +1,244 @@
+#include "cli/session.h"
+
+#include "cli/cli.h"
+#include "cli/text_file.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+/* A signal may come just before a poll(), or go to another thread, so no wait is long. */
+enum { LONGEST_WAIT_MS = 100, WORTH_WRITING = 32768, LARGEST_POLICY = 16 << 20 };
+
+/* A signal handler can reach only globals. */
+static hutch_sandbox *volatile running;
+static volatile sig_atomic_t caught;
+
+static void on_signal(int number)
+{
+    hutch_sandbox *box = running;
+    if (box) {
+        caught = number;
+        hutch_interrupt(box);
+    } else {
+        signal(number, SIG_DFL);
+        raise(number);
+    }
+}
+
+static void catch_signals(void)
+{
+    static const int numbers[] = { SIGINT, SIGTERM, SIGHUP };
+    for (size_t i = 0; i < COUNT(numbers); i++) {
+        struct sigaction before;
+        sigaction(numbers[i], &(struct sigaction){ .sa_handler = on_signal }, &before);
+        if (before.sa_handler == SIG_IGN) /* as under nohup */
+            sigaction(numbers[i], &before, NULL);
+    }
+    signal(SIGPIPE, SIG_IGN);
+}
+
+static uint64_t now_ms(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
+}
+
+static bool make_sandbox(session *s, const buf *policy)
+{
+    const settings *given = s->given;
+    hutch_tool *list = calloc(given->tool_names.count + 1, sizeof *list);
+    if (!list)
+        return complain("out of memory");
+    for (size_t i = 0; i < given->tool_names.count; i++)
+        list[i] = (hutch_tool){ .size = sizeof *list, .name = given->tool_names.at[i] };
+    const hutch_options options = {
+        .size = sizeof options,
+        .limits = &s->limits,
+        .tools = list,
+        .tool_count = given->tool_names.count,
+        .policy = given->policy_path ? buf_bytes(policy).ptr : NULL,
+        .policy_len = policy->len,
+        .context = given->context,
+        .env = (const char *const *)given->env.at,
+        .env_count = given->env.count,
+        .timezone = given->timezone,
+    };
+    hutch_error err;
+    hutch_status status = hutch_sandbox_new(&options, &s->box, &err);
+    free(list);
+    if (status == HUTCH_BAD_POLICY && given->policy_path)
+        return complain("%s: %s", given->policy_path, err.message);
+    return status == HUTCH_OK || complain("%s", err.message);
+}
+
+bool session_open(const settings *given, session *out)
+{
+    *out = (session){ .given = given, .limits = given->limits };
+    hutch_error err;
+    if (hutch_limits_resolve(&out->limits, &err) != HUTCH_OK)
+        return complain("%s", err.message);
+    buf policy = { 0 };
+    const char *path = given->policy_path;
+    bool ok = (!path || (text_file_read(path, LARGEST_POLICY, &policy) && text_expect_utf8(path, buf_bytes(&policy)))) &&
+              make_sandbox(out, &policy);
+    buf_free(&policy);
+    out->programs = (programs){ .box = out->box, .most_output = out->limits.value_bytes };
+    catch_signals();
+    return ok;
+}
+
+void session_close(session *s)
+{
+    session_flush(s);
+    buf_free(&s->pending);
+    hutch_sandbox_free(s->box);
+}
+
+static void stop(session *s, stop_cause cause)
+{
+    if (s->stop == STOP_NONE)
+        s->stop = cause;
+    if (running)
+        hutch_interrupt(s->box);
+}
+
+/* Output */
+
+static void write_all(session *s, int fd, bytes data)
+{
+    while (data.len && s->stop != STOP_READER_GONE && s->stop != STOP_TROUBLE) {
+        ssize_t wrote = write(fd, data.ptr, data.len);
+        if (wrote >= 0) {
+            data = bytes_from(data, (size_t)wrote);
+        } else if (errno == EAGAIN) {
+            poll(&(struct pollfd){ fd, POLLOUT, 0 }, 1, LONGEST_WAIT_MS);
+        } else if (errno == EPIPE) {
+            stop(s, STOP_READER_GONE);
+            return;
+        } else if (errno != EINTR) {
+            if (fd == STDOUT_FILENO) {
+                complain("cannot write to standard output: %s", strerror(errno));
+                stop(s, STOP_TROUBLE);
+            }
+            return;
+        }
+        if (caught) /* a reader that has stalled must not keep hutch from stopping */
+            return;
+    }
+}
+
+void session_flush(session *s)
+{
+    if (!caught || poll(&(struct pollfd){ s->pending_fd, POLLOUT, 0 }, 1, 0) > 0)
+        write_all(s, s->pending_fd, buf_bytes(&s->pending));
+    buf_truncate(&s->pending, 0);
+}
+
+void session_write(session *s, int fd, bytes data)
+{
+    if (data.len == 0)
+        return;
+    if (fd != s->pending_fd)
+        session_flush(s);
+    s->pending_fd = fd;
+    s->mid_line = data.ptr[data.len - 1] != '\n';
+    buf_add(&s->pending, data);
+    if (s->pending.failed || s->pending.len >= WORTH_WRITING)
+        session_flush(s);
+    if (s->pending.failed)
+        write_all(s, fd, data);
+}
+
+/* Callbacks */
+
+static void on_output(void *user, uint32_t stream, const char *data, size_t len)
+{
+    session_write(user, stream == HUTCH_STDOUT ? STDOUT_FILENO : STDERR_FILENO, (bytes){ data, len });
+}
+
+static void on_tick(void *user)
+{
+    session *s = user;
+    session_flush(s);
+    if (s->programs.running)
+        programs_pump(&s->programs, -1, 0);
+}
+
+static size_t on_input(void *user, char *into, size_t capacity)
+{
+    session *s = user;
+    session_flush(s);
+    while (!caught && s->stop == STOP_NONE) {
+        if (now_ms() > s->deadline_ms) {
+            stop(s, STOP_WALL_TIME);
+        } else if (programs_pump(&s->programs, STDIN_FILENO, LONGEST_WAIT_MS)) {
+            ssize_t got = read(STDIN_FILENO, into, capacity);
+            if (got >= 0 || errno == EBADF)
+                return got > 0 ? (size_t)got : 0;
+            if (errno != EINTR && errno != EAGAIN) {
+                complain("cannot read standard input: %s", strerror(errno));
+                stop(s, STOP_TROUBLE);
+            }
+        }
+    }
+    return 0;
+}
+
+/* The loop */
+
+static void wait_for_replies(session *s, uint64_t wait_ms)
+{
+    session_flush(s);
+    if (!programs_reply(&s->programs)) {
+        programs_pump(&s->programs, -1, wait_ms < LONGEST_WAIT_MS ? (int)wait_ms : LONGEST_WAIT_MS);
+        programs_reply(&s->programs);
+    }
+}
+
+static hutch_result *step_until_done(session *s, hutch_error *err)
+{
+    for (const hutch_event *event; hutch_step(s->box, &event, err) == HUTCH_OK;) {
+        if (event->kind == HUTCH_EVENT_DONE)
+            return event->result;
+        if (event->kind == HUTCH_EVENT_CALL)
+            programs_start(&s->programs, event, s->given->tool_commands.at[event->tool_index]);
+        else if (event->kind == HUTCH_EVENT_ABANDON)
+            programs_abandon(&s->programs, event->id);
+        else
+            wait_for_replies(s, event->wait_ms);
+    }
+    return NULL;
+}
+
+hutch_result *session_run(session *s, hutch_run *run, bool reads_stdin)
+{
+    run->size = sizeof *run;
+    run->on_input = reads_stdin ? on_input : NULL;
+    run->on_output = s->given->json ? NULL : on_output;
+    run->on_tick = on_tick;
+    run->user = s;
+    s->stop = STOP_NONE;
+    s->deadline_ms = now_ms() + s->limits.wall_ms;
+    caught = 0;
+    hutch_error err;
+    hutch_result *result = NULL;
+    if (hutch_start(s->box, run, &err) == HUTCH_OK) {
+        running = s->box;
+        result = step_until_done(s, &err);
+    }
+    programs_stop(&s->programs);
+    running = NULL;
+    session_flush(s);
+    if (caught) {
+        s->stop = STOP_SIGNAL;
+        s->signal_number = caught;
+    }
+    if (!result)
+        complain("%s", err.message);
+    return result;
+}
