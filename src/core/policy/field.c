@@ -7,7 +7,7 @@ bool field_equal(const field *a, const field *b)
     if (!a || !b || a->count != b->count)
         return a == b;
     for (size_t i = 0; i < a->count; i++)
-        if (!a->steps[i].ptr != !b->steps[i].ptr || !bytes_equal(a->steps[i], b->steps[i]))
+        if (!a->steps[i].ptr != !b->steps[i].ptr || (a->steps[i].ptr && !bytes_equal(a->steps[i], b->steps[i])))
             return false;
     return true;
 }
@@ -55,7 +55,8 @@ scalar scalar_of(const json *value)
 
 static bool has_fields(const json *value)
 {
-    return value->type == JSON_OBJECT && !(value->count == 1 && bytes_starts(value->first->key, BYTES(JSON_TAG_PREFIX)));
+    return value->type == JSON_OBJECT &&
+           !(value->count == 1 && bytes_starts(value->first->key, BYTES(JSON_TAG_PREFIX)));
 }
 
 /* Takes steps from `step` on, while they are keys and there is an object to look in. */
