@@ -21,3 +21,12 @@ enum { SHELL_STACK_SIZE = 1 << 20 };
  * Returns the exit status. The run lasts until every task has ended. A stop ends the task inside any call that waits;
  * the shell's variables, functions and folder must still be there for the next run. */
 int shell_run(const script *s);
+
+/* At build time, from a task: makes the realm that JavaScript runs share. */
+void javascript_boot(void);
+
+/* Makes a JavaScript run's first task. */
+struct task *javascript_start(const script *s);
+
+/* After a run that filled memory: collects garbage. */
+void javascript_collect(void);

@@ -17,6 +17,7 @@ typedef enum {
     MESSAGE_DENIED,
     MESSAGE_BAD_CALL, /* no such tool, or arguments that its schema refuses */
     MESSAGE_TIMED_OUT,
+    MESSAGE_TOO_BIG, /* the arguments or the result passed a limit on values */
 } guest_message;
 
 typedef enum {

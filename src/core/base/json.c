@@ -117,21 +117,35 @@ size_t json_depth(bytes text)
     return deepest;
 }
 
-hutch_status json_parse(arena *a, bytes text, size_t max_depth, json **out, hutch_error *err)
+static hutch_status read_document(bytes text, size_t max_depth, yyjson_doc **out, hutch_error *err)
 {
-    if (max_depth > JSON_DEEPEST)
-        max_depth = JSON_DEEPEST;
     if (text.len > max_depth && json_depth(text) > max_depth)
         return fail(err, HUTCH_INVALID, "the value is nested more than %zu levels deep", max_depth);
     yyjson_read_err problem;
-    yyjson_doc *doc = yyjson_read_opts((char *)text.ptr, text.len, YYJSON_READ_NUMBER_AS_RAW, &allocator, &problem);
-    if (!doc && problem.code == YYJSON_READ_ERROR_MEMORY_ALLOCATION)
+    *out = yyjson_read_opts((char *)text.ptr, text.len, YYJSON_READ_NUMBER_AS_RAW, &allocator, &problem);
+    if (*out)
+        return HUTCH_OK;
+    if (problem.code == YYJSON_READ_ERROR_MEMORY_ALLOCATION)
         return fail_memory(err);
-    if (!doc)
-        return fail(err, HUTCH_INVALID, "not valid JSON: %s at byte %zu", text.len ? problem.msg : "no text",
-                    problem.pos);
+    return fail(err, HUTCH_INVALID, "not valid JSON: %s at byte %zu", text.len ? problem.msg : "no text", problem.pos);
+}
+
+hutch_status json_validate(bytes text, size_t max_depth)
+{
+    yyjson_doc *doc = NULL;
+    hutch_status status = read_document(text, max_depth, &doc, NULL);
+    yyjson_doc_free(doc);
+    return status;
+}
+
+hutch_status json_parse(arena *a, bytes text, size_t max_depth, json **out, hutch_error *err)
+{
+    yyjson_doc *doc;
+    hutch_status status = read_document(text, max_depth < JSON_DEEPEST ? max_depth : JSON_DEEPEST, &doc, err);
+    if (status != HUTCH_OK)
+        return status;
     json *root = arena_alloc(a, sizeof *root);
-    hutch_status status = root ? convert(a, yyjson_doc_get_root(doc), root, err) : fail_memory(err);
+    status = root ? convert(a, yyjson_doc_get_root(doc), root, err) : fail_memory(err);
     yyjson_doc_free(doc);
     if (status == HUTCH_OK)
         *out = root;

@@ -30,6 +30,9 @@ typedef struct json {
  * The tree lives in `a` and does not point into `text`. */
 hutch_status json_parse(arena *a, bytes text, size_t max_depth, json **out, hutch_error *err);
 
+/* Whether `text` is well formed and within `max_depth`, without making a tree or looking for duplicate keys. */
+hutch_status json_validate(bytes text, size_t max_depth);
+
 /* The member of `object` with that key. NULL if there is none, or if `object` is NULL or no object. */
 json *json_member(const json *object, bytes key);
 json *json_get(const json *object, const char *key);

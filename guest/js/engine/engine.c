@@ -1,0 +1,220 @@
+/* This file takes long to compile, so it holds only what cannot be written against quickjs.h. */
+#include <stdbool.h>
+
+struct JSParseState;
+static bool is_final_object_literal(struct JSParseState *s, bool stands_alone);
+
+#include <quickjs.c> // NOLINT(bugprone-suspicious-include)
+
+#include "engine.h"
+
+/* At a "{" that starts a statement. `{ a: 1 }`, `{ a, b }` and `{ ...a }` are objects if nothing follows them. */
+static bool is_final_object_literal(JSParseState *s, bool stands_alone)
+{
+    const JSFunctionDef *function = s->cur_func;
+    if (!stands_alone || !function->is_eval || s->is_module || function->func_kind != JS_FUNC_ASYNC ||
+        function->scope_level != function->body_scope)
+        return false;
+    const uint8_t *end = s->buf_end;
+    int after = js_parse_skip_parens_token(s, NULL, false);
+    while (after == ';' && end > s->buf_ptr && end[-1] <= ' ')
+        end--;
+    if (after != TOK_EOF && !(after == ';' && end[-1] == ';'))
+        return false;
+    JSParsePos start;
+    js_parse_get_pos(s, &start);
+    int first = next_token(s) ? TOK_EOF : s->token.val;
+    bool is_key = first == TOK_IDENT || first == TOK_STRING;
+    int second = !is_key || next_token(s) ? TOK_EOF : s->token.val;
+    int third = second != ':' || next_token(s) ? TOK_EOF : s->token.val;
+    bool is_label = third == TOK_FOR || third == TOK_WHILE || third == TOK_DO || third == TOK_SWITCH ||
+                    third == TOK_IF || third == TOK_TRY;
+    bool is_object = first == TOK_ELLIPSIS || (second == ':' && !is_label) ||
+                     (first == TOK_IDENT && (second == ',' || second == '}'));
+    return !js_parse_seek_token(s, &start) && is_object;
+}
+
+void engine_discard_jobs(JSRuntime *rt)
+{
+    while (!list_empty(&rt->job_list)) {
+        JSJobEntry *job = list_entry(rt->job_list.next, JSJobEntry, link);
+        list_del(&job->link);
+        for (int i = 0; i < job->argc; i++)
+            JS_FreeValueRT(rt, job->argv[i]);
+        js_free_rt(rt, job);
+    }
+}
+
+void engine_poll_after(JSContext *ctx, int steps)
+{
+    ctx->interrupt_counter = steps;
+}
+
+bool engine_promise_is_handled(JSValueConst promise)
+{
+    const JSPromiseData *data = JS_GetOpaque(promise, JS_CLASS_PROMISE);
+    return !data || data->is_handled;
+}
+
+bool engine_is_ordinary_object(JSValueConst value)
+{
+    return JS_GetClassID(value) == JS_CLASS_OBJECT;
+}
+
+JSValueConst engine_boxed_value(JSValueConst value)
+{
+    JSClassID id = JS_GetClassID(value);
+    bool boxed = id == JS_CLASS_NUMBER || id == JS_CLASS_STRING || id == JS_CLASS_BOOLEAN || id == JS_CLASS_BIG_INT ||
+                 id == JS_CLASS_DATE;
+    return boxed ? JS_VALUE_GET_OBJ(value)->u.object_data : JS_UNDEFINED;
+}
+
+const uint8_t *engine_latin1(JSValueConst string, size_t *len)
+{
+    JSString *flat = JS_VALUE_GET_TAG(string) == JS_TAG_STRING ? JS_VALUE_GET_STRING(string) : NULL;
+    if (!flat || flat->is_wide_char)
+        return NULL;
+    *len = flat->len;
+    return str8(flat);
+}
+
+JSValue engine_bigint(JSContext *ctx, const char *digits)
+{
+    JSValue text = JS_NewString(ctx, digits);
+    return JS_IsException(text) ? text : JS_StringToBigInt(ctx, text);
+}
+
+size_t engine_heap_size(JSRuntime *rt)
+{
+    return rt->malloc_state.malloc_size;
+}
+
+static JSFunctionBytecode *bytecode_of(JSValueConst function)
+{
+    return js_class_has_bytecode(JS_GetClassID(function)) ? JS_VALUE_GET_OBJ(function)->u.func.function_bytecode : NULL;
+}
+
+engine_site engine_call_site(JSContext *ctx)
+{
+    for (const JSStackFrame *frame = ctx->rt->current_stack_frame; frame; frame = frame->prev_frame) {
+        const JSFunctionBytecode *code = bytecode_of(frame->cur_func);
+        if (code && frame->cur_pc)
+            return (engine_site){ js_dup(frame->cur_func), (uint32_t)(frame->cur_pc - code->byte_code_buf - 1) };
+    }
+    return (engine_site){ JS_UNDEFINED, 0 };
+}
+
+JSValue engine_describe_site(JSContext *ctx, engine_site site)
+{
+    JSFunctionBytecode *code = bytecode_of(site.function);
+    if (!code || code->filename == JS_ATOM_NULL)
+        return JS_UNDEFINED;
+    int column = 1, line = find_line_num(ctx, code, site.offset, &column);
+    char place[32];
+    snprintf(place, sizeof place, ":%d:%d", line, column);
+    return JS_ConcatString3(ctx, "", JS_AtomToString(ctx, code->filename), place);
+}
+
+int engine_layout_size(JSValueConst model)
+{
+    const JSShape *shape = engine_is_ordinary_object(model) ? JS_VALUE_GET_OBJ(model)->shape : NULL;
+    return shape && shape->is_hashed && shape->deleted_prop_count == 0 ? shape->prop_count : -1;
+}
+
+JSValueConst engine_layout_value(JSValueConst model, int index)
+{
+    return JS_VALUE_GET_OBJ(model)->prop[index].u.value;
+}
+
+JSValue engine_object_like(JSContext *ctx, JSValueConst model, JSValue *values)
+{
+    JSShape *shape = JS_VALUE_GET_OBJ(model)->shape;
+    JSValue object = JS_NewObjectFromShape(ctx, js_dup_shape(shape), JS_CLASS_OBJECT, NULL);
+    for (int i = 0; i < shape->prop_count; i++) {
+        if (JS_IsException(object))
+            JS_FreeValue(ctx, values[i]);
+        else
+            JS_VALUE_GET_OBJ(object)->prop[i].u.value = values[i];
+    }
+    return object;
+}
+
+/* Declarations are kept as these three items each. */
+enum { DECLARED_NAME, EARLIER_KIND, EARLIER_VALUE, DECLARATION_ITEMS };
+enum { WAS_NOTHING, WAS_CONST, WAS_LET, WAS_VAR };
+
+/* Removes the earlier declaration of `name`, if it is in the way of this one. */
+static int set_aside(JSContext *ctx, JSAtom name, bool is_lexical, JSValue *value)
+{
+    JSObject *lexicals = JS_VALUE_GET_OBJ(ctx->global_var_obj), *global = JS_VALUE_GET_OBJ(ctx->global_obj);
+    JSProperty *slot;
+    JSShapeProperty *found = find_own_property(&slot, lexicals, name);
+    if (found) {
+        int kind = JS_IsUninitialized(slot->u.value) ? WAS_NOTHING : found->flags & JS_PROP_WRITABLE ? WAS_LET : WAS_CONST;
+        *value = kind == WAS_NOTHING ? JS_UNDEFINED : js_dup(slot->u.value);
+        delete_property(ctx, lexicals, name);
+        if (!is_lexical)
+            JS_DefinePropertyValue(ctx, ctx->global_obj, name, js_dup(*value), JS_PROP_WRITABLE | JS_PROP_ENUMERABLE);
+        return kind;
+    }
+    found = is_lexical ? find_own_property(&slot, global, name) : NULL;
+    if (!found || (found->flags & (JS_PROP_TMASK | JS_PROP_C_W_E)) != (JS_PROP_WRITABLE | JS_PROP_ENUMERABLE))
+        return WAS_NOTHING;
+    *value = js_dup(slot->u.value);
+    if (js_update_property_flags(ctx, global, &found, JS_PROP_C_W_E) == 0)
+        delete_property(ctx, global, name);
+    return WAS_VAR;
+}
+
+JSValue engine_begin_declarations(JSContext *ctx, JSValueConst compiled)
+{
+    const JSFunctionBytecode *code = JS_VALUE_GET_PTR(compiled);
+    JSValue list = JS_UNDEFINED;
+    uint32_t count = 0;
+    for (int at = 0; at < code->byte_code_len; at += short_opcode_info(code->byte_code_buf[at]).size) {
+        const uint8_t *instruction = code->byte_code_buf + at;
+        if (instruction[0] != OP_check_define_var)
+            continue;
+        if (count == 0 && JS_IsException(list = JS_NewArray(ctx)))
+            return JS_UNDEFINED;
+        JSAtom name = get_u32(instruction + 1);
+        JSValue items[DECLARATION_ITEMS] = { JS_AtomToString(ctx, name), JS_UNDEFINED, JS_UNDEFINED };
+        items[EARLIER_KIND] = js_int32(set_aside(ctx, name, instruction[5] & DEFINE_GLOBAL_LEX_VAR, &items[EARLIER_VALUE]));
+        for (int i = 0; i < DECLARATION_ITEMS; i++)
+            JS_DefinePropertyValueUint32(ctx, list, count++, items[i], JS_PROP_C_W_E);
+    }
+    return list;
+}
+
+static void end_declaration(JSContext *ctx, JSAtom name, const JSValue *items, JSValueConst report)
+{
+    JSObject *lexicals = JS_VALUE_GET_OBJ(ctx->global_var_obj), *global = JS_VALUE_GET_OBJ(ctx->global_obj);
+    JSProperty *slot;
+    JSShapeProperty *found = find_own_property(&slot, lexicals, name);
+    if (found && JS_IsUninitialized(slot->u.value)) {
+        static const int flags[] = { 0, JS_PROP_CONFIGURABLE, JS_PROP_CONFIGURABLE | JS_PROP_WRITABLE, JS_PROP_WRITABLE };
+        int kind = JS_VALUE_GET_INT(items[EARLIER_KIND]);
+        delete_property(ctx, lexicals, name);
+        if (kind != WAS_NOTHING)
+            JS_DefinePropertyValue(ctx, kind == WAS_VAR ? ctx->global_obj : ctx->global_var_obj, name,
+                                   js_dup(items[EARLIER_VALUE]), flags[kind] | JS_PROP_ENUMERABLE);
+        return;
+    }
+    found = found ? found : find_own_property(&slot, global, name);
+    if (found && !(found->flags & JS_PROP_TMASK) && JS_IsObject(report))
+        JS_DefinePropertyValue(ctx, report, name, js_dup(slot->u.value), JS_PROP_C_W_E);
+}
+
+JSValue engine_end_declarations(JSContext *ctx, JSValueConst declarations, bool report)
+{
+    JSValue set = report ? JS_NewObjectProto(ctx, JS_NULL) : JS_UNDEFINED, *items;
+    uint32_t count;
+    if (!js_get_fast_array(ctx, unsafe_unconst(declarations), &items, &count))
+        return set;
+    for (uint32_t at = 0; at + DECLARATION_ITEMS <= count; at += DECLARATION_ITEMS) {
+        JSAtom name = JS_ValueToAtom(ctx, items[at + DECLARED_NAME]);
+        end_declaration(ctx, name, items + at, set);
+        JS_FreeAtom(ctx, name);
+    }
+    return set;
+}

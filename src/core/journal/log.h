@@ -1,0 +1,7 @@
+/* The audit log: the journal as JSON. */
+#pragma once
+
+#include "core/journal/journal.h"
+
+/* Appends an array of the calls, and if `with_scripts` the scripts, from the entry at `from` on. */
+void log_write(const journal *j, size_t from, bool with_scripts, buf *out);

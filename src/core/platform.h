@@ -1,0 +1,49 @@
+/* All that the core needs from the place where it runs. Each host defines these functions. */
+#pragma once
+
+#include "core/abi.h"
+#include "core/imports.h"
+
+/* Milliseconds since 1970. */
+int64_t platform_wall_ms(void);
+uint64_t platform_monotonic_ns(void);
+
+/* Of the calling thread. */
+uint64_t platform_cpu_ns(void);
+
+bool platform_entropy(void *into, size_t len);
+void platform_nap(uint32_t ms);
+
+/* The pack that tools/assets.mjs writes. */
+bytes platform_assets(void);
+
+typedef struct guest guest;
+
+/* The least linear memory that a guest can have. */
+uint64_t guest_least_memory(void);
+
+/* A guest as it was just after boot, which calls back into `box`. */
+hutch_status guest_new(hutch_sandbox *box, guest **out, hutch_error *err);
+void guest_free(guest *g);
+
+typedef enum {
+    RESUME_RETURNED,
+    RESUME_TRAPPED,      /* or was cut off because sandbox_tick() asked */
+    RESUME_OUT_OF_STACK, /* the machine's stack, not the one in linear memory */
+} resume_outcome;
+
+/* Calls the guest's export. After any outcome but the first, the guest can only be freed. */
+resume_outcome guest_resume(guest *g, guest_message message, uint64_t id, uint32_t len, uint32_t *state);
+
+/* From inside an import or a tick: runs the application's code on the stack that called guest_resume(). */
+void guest_call_out(guest *g, void (*function)(void *), void *arg);
+
+/* What the core offers in return. The host calls these only from inside guest_resume(). */
+
+int32_t import_invoke(const guest_import *import, hutch_sandbox *box, const guest_memory *memory, const uint64_t *args);
+
+/* Call about every 10 ms while the guest computes. False means: cut the guest off now. */
+bool sandbox_tick(hutch_sandbox *box);
+
+/* Call before linear memory grows. False means: refuse. */
+bool sandbox_may_grow(hutch_sandbox *box, uint64_t new_size);

@@ -1,0 +1,6 @@
+#pragma once
+
+#include "core/run/sandbox.h"
+
+/* Answers one of the guest's questions. The answer lasts until the next. False if there is none. */
+bool query_answer(hutch_sandbox *box, guest_query kind, bytes key, bytes *out);

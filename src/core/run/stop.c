@@ -1,0 +1,179 @@
+#include "core/run/stop.h"
+
+enum {
+    CHECK_EVERY_MS = 5,
+    TICK_EVERY_MS = 20,
+    GRACE_MS = 300,    /* for a stopped guest to reach a poll and unwind */
+    TIDYING_MS = 1500, /* for it to drop its tasks and collect its garbage */
+    EXIT_TIMED_OUT = 124,
+    EXIT_INTERRUPTED = 130,
+    EXIT_KILLED = 137,
+};
+
+void clock_start(run_clock *clock)
+{
+    uint64_t now = platform_monotonic_ns();
+    *clock = (run_clock){ .start_wall_ms = platform_wall_ms(), .start_ns = now, .checked_ns = now, .ticked_ns = now };
+}
+
+static int64_t ms_at(const run_clock *clock, uint64_t monotonic_ns)
+{
+    return clock->start_wall_ms + (int64_t)((monotonic_ns - clock->start_ns) / NS_PER_MS);
+}
+
+int64_t clock_now_ms(const run_clock *clock)
+{
+    return ms_at(clock, platform_monotonic_ns());
+}
+
+void clock_enter_guest(run_clock *clock)
+{
+    clock->slice_from_ns = platform_cpu_ns();
+}
+
+void clock_leave_guest(run_clock *clock)
+{
+    uint64_t now = platform_cpu_ns();
+    if (now > clock->slice_from_ns) /* a fork in mid-slice starts the thread's clock again */
+        clock->cpu_ns += now - clock->slice_from_ns;
+    clock->slice_from_ns = now;
+}
+
+int64_t sandbox_read_clock(hutch_sandbox *box)
+{
+    run *r = &box->run;
+    int64_t now = clock_now_ms(&r->clock);
+    if (now != r->clock.guest_ms && sandbox_record(box, &(journal_entry){ ENTRY_CLOCK, .time = now, .number = r->step }))
+        r->clock.guest_ms = now;
+    return r->clock.guest_ms;
+}
+
+void sandbox_call_out(hutch_sandbox *box, void (*function)(void *), void *arg)
+{
+    clock_leave_guest(&box->run.clock);
+    guest_call_out(box->guest, function, arg);
+    clock_enter_guest(&box->run.clock);
+}
+
+void stop_run(hutch_sandbox *box, stop_reason reason)
+{
+    run *r = &box->run;
+    if (r->stop || r->phase == PHASE_IDLE)
+        return;
+    r->stop = reason;
+    r->cut_off_ns = r->clock.cpu_ns + (uint64_t)GRACE_MS * NS_PER_MS;
+    journal_add(&box->journal, &(journal_entry){ ENTRY_STOP, .id = reason, .number = r->step });
+}
+
+void stop_allow_tidying(hutch_sandbox *box)
+{
+    box->run.cut_off_ns = box->run.clock.cpu_ns + (uint64_t)TIDYING_MS * NS_PER_MS;
+}
+
+void stop_if_due(hutch_sandbox *box, int64_t now_ms)
+{
+    const run_clock *clock = &box->run.clock;
+    if (atomic_load(&box->interrupted))
+        stop_run(box, STOP_INTERRUPT);
+    else if (clock->cpu_ns / NS_PER_MS >= box->limits.cpu_ms)
+        stop_run(box, STOP_CPU);
+    else if ((uint64_t)(now_ms - clock->start_wall_ms) >= box->limits.wall_ms)
+        stop_run(box, STOP_WALL);
+}
+
+void stop_poll(hutch_sandbox *box)
+{
+    run *r = &box->run;
+    uint64_t now = platform_monotonic_ns();
+    if (now - r->clock.checked_ns < (uint64_t)CHECK_EVERY_MS * NS_PER_MS)
+        return;
+    r->clock.checked_ns = now;
+    if (r->request.on_tick && now - r->clock.ticked_ns >= (uint64_t)TICK_EVERY_MS * NS_PER_MS) {
+        r->clock.ticked_ns = now;
+        sandbox_call_out(box, r->request.on_tick, r->request.user);
+    } else {
+        clock_leave_guest(&r->clock);
+    }
+    stop_if_due(box, ms_at(&r->clock, now));
+}
+
+bool sandbox_tick(hutch_sandbox *box)
+{
+    stop_poll(box);
+    return !box->run.stop || box->run.clock.cpu_ns < box->run.cut_off_ns;
+}
+
+bool sandbox_may_grow(hutch_sandbox *box, uint64_t new_size)
+{
+    if (new_size > box->limits.memory_bytes)
+        stop_run(box, STOP_MEMORY);
+    return new_size <= box->limits.memory_bytes;
+}
+
+static void write_reason(buf *out, stop_reason reason, const hutch_limits *limits)
+{
+    const double mb = 1 << 20;
+    switch (reason) {
+    case STOP_CPU:
+        buf_printf(out,
+                   "The script was stopped at the CPU time limit (cpu_seconds = %g). Look for an endless loop or a "
+                   "slow regular expression, or split the work over several runs.",
+                   (double)limits->cpu_ms / 1000);
+        break;
+    case STOP_WALL:
+        buf_printf(out,
+                   "The script was stopped at the wall time limit (wall_seconds = %g). Look for a timer that is never "
+                   "cleared, make slow calls in parallel, or split the work over several runs.",
+                   (double)limits->wall_ms / 1000);
+        break;
+    case STOP_MEMORY:
+        buf_printf(out,
+                   "The script was stopped at the memory limit (memory_mb = %g). Work through the data in pieces, and "
+                   "keep only what you need.",
+                   (double)limits->memory_bytes / mb);
+        break;
+    case STOP_OUTPUT:
+        buf_printf(out, "The script was stopped at the output limit (output_mb = %g). Print a summary instead.",
+                   (double)limits->output_bytes / mb);
+        break;
+    case STOP_CALLS:
+        buf_printf(out,
+                   "The script was stopped at the limit on tool calls in one run (calls = %llu). Ask for more in each "
+                   "call, or split the work over several runs.",
+                   (unsigned long long)limits->calls);
+        break;
+    case STOP_VALUE:
+        buf_printf(out,
+                   "The script's value is past the limit on the size of a value (value_mb = %g). Return a summary, or "
+                   "a part of it.",
+                   (double)limits->value_bytes / mb);
+        break;
+    case STOP_SCRIPT:
+        buf_printf(out,
+                   "The script did not run: it is past the limit on the size of a script (script_mb = %g). Get large "
+                   "data from a tool or a file, not from the script's text.",
+                   (double)limits->script_bytes / mb);
+        break;
+    case STOP_STACK:
+        buf_add_text(out, "The script was stopped at the stack depth limit. Look for endless recursion, or use a loop.");
+        break;
+    case STOP_INTERRUPT:
+        buf_add_text(out, "The application interrupted the script.");
+        break;
+    case STOP_HOST_FAILED:
+        buf_add_text(out, "The script was stopped because the host ran out of memory or entropy.");
+        break;
+    default:
+        buf_add_text(out, "The sandbox's engine crashed on this script. Try doing the work another way.");
+    }
+}
+
+void stop_explain(hutch_sandbox *box)
+{
+    stop_reason reason = box->run.stop;
+    hutch_result *result = box->run.result;
+    result->status = reason <= STOP_STACK ? HUTCH_RAN_LIMIT : HUTCH_RAN_ERROR;
+    result->exit_code = reason <= STOP_WALL ? EXIT_TIMED_OUT : reason == STOP_INTERRUPT ? EXIT_INTERRUPTED : EXIT_KILLED;
+    buf_reset(&result->error);
+    write_reason(&result->error, reason, &box->limits);
+}

@@ -1,0 +1,41 @@
+#include "host/machine_stack.h"
+
+#include "host/pool.h"
+#include "host/system.h"
+
+enum { GUARD = 64 << 10, FOR_IMPORTS = 1 << 20, WORTH_KEEPING = 512 << 10, SAMPLE = 1024 };
+
+#define USABLE (MACHINE_STACK_FOR_GUEST + FOR_IMPORTS)
+
+static pool spares;
+
+char *machine_stack_acquire(void)
+{
+    char *top = pool_take(&spares);
+    if (top)
+        return top;
+    char *reserved = system_reserve(GUARD + USABLE);
+    if (reserved && system_make_usable(reserved + GUARD, USABLE))
+        return reserved + GUARD + USABLE;
+    if (reserved)
+        system_release(reserved, GUARD + USABLE);
+    return NULL;
+}
+
+/* Deep recursion leaves return addresses all the way down, so a sample shows it. */
+__attribute__((no_sanitize_address)) static bool went_deep(const char *top)
+{
+    const uint64_t *words = (const uint64_t *)(const void *)(top - WORTH_KEEPING - SAMPLE);
+    uint64_t any = 0;
+    for (size_t i = 0; i < SAMPLE / sizeof *words; i++)
+        any |= words[i];
+    return any != 0;
+}
+
+void machine_stack_release(char *top)
+{
+    if (went_deep(top))
+        system_discard(top - USABLE, USABLE - WORTH_KEEPING);
+    if (!pool_put(&spares, top))
+        system_release(top - USABLE - GUARD, GUARD + USABLE);
+}

@@ -1,0 +1,236 @@
+/* Linux on x86-64. */
+#define _GNU_SOURCE
+#include "host/system.h"
+
+#include "core/platform.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <link.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <sys/mman.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+/* Clocks and entropy */
+
+static uint64_t read_clock(clockid_t clock)
+{
+    struct timespec now = { 0 };
+    clock_gettime(clock, &now);
+    return (uint64_t)now.tv_sec * 1000000000U + (uint64_t)now.tv_nsec;
+}
+
+int64_t platform_wall_ms(void)
+{
+    return (int64_t)(read_clock(CLOCK_REALTIME) / 1000000);
+}
+
+uint64_t platform_monotonic_ns(void)
+{
+    return read_clock(CLOCK_MONOTONIC);
+}
+
+uint64_t platform_cpu_ns(void)
+{
+    return read_clock(CLOCK_THREAD_CPUTIME_ID);
+}
+
+bool platform_entropy(void *into, size_t len)
+{
+    for (size_t done = 0; done < len;) {
+        ssize_t got = getrandom((char *)into + done, len - done, 0);
+        if (got < 0 && errno != EINTR)
+            return false;
+        done += got > 0 ? (size_t)got : 0;
+    }
+    return true;
+}
+
+void platform_nap(uint32_t ms)
+{
+    nanosleep(&(struct timespec){ ms / 1000, (long)(ms % 1000) * 1000000 }, NULL);
+}
+
+/* Memory */
+
+enum { UNBACKED = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE };
+
+void *system_reserve(size_t len)
+{
+    void *at = mmap(NULL, len, PROT_NONE, UNBACKED, -1, 0);
+    return at == MAP_FAILED ? NULL : at;
+}
+
+void system_release(void *at, size_t len)
+{
+    munmap(at, len);
+}
+
+bool system_make_usable(void *at, size_t len)
+{
+    return mprotect(at, len, PROT_READ | PROT_WRITE) == 0;
+}
+
+bool system_discard(void *at, size_t len)
+{
+    return madvise(at, len, MADV_DONTNEED) == 0;
+}
+
+bool system_make_unusable(void *at, size_t len)
+{
+    return mmap(at, len, PROT_NONE, UNBACKED | MAP_FIXED, -1, 0) != MAP_FAILED;
+}
+
+typedef struct {
+    uintptr_t address;
+    const char *path;
+    off_t offset;
+} place_in_file;
+
+static int find_in_object(struct dl_phdr_info *object, size_t size, void *arg)
+{
+    place_in_file *place = arg;
+    for (int i = 0; i < object->dlpi_phnum; i++) {
+        const Elf64_Phdr *segment = &object->dlpi_phdr[i];
+        uintptr_t inside = place->address - (object->dlpi_addr + segment->p_vaddr);
+        if (segment->p_type == PT_LOAD && inside < segment->p_filesz) {
+            place->path = object->dlpi_name[0] ? object->dlpi_name : "/proc/self/exe";
+            place->offset = (off_t)(segment->p_offset + inside);
+            return 1;
+        }
+    }
+    return 0;
+}
+
+/* An upgrade may have replaced the file since it was loaded. The image starts with the build's hash, which tells. */
+static bool holds_image(int fd, off_t offset, bytes image)
+{
+    char start[32];
+    struct stat file;
+    return fstat(fd, &file) == 0 && file.st_size >= offset + (off_t)image.len &&
+           pread(fd, start, sizeof start, offset) == sizeof start && memcmp(start, image.ptr, sizeof start) == 0;
+}
+
+static bool map_from_own_file(void *at, bytes image)
+{
+    place_in_file place = { .address = (uintptr_t)image.ptr };
+    int fd = dl_iterate_phdr(find_in_object, &place) ? open(place.path, O_RDONLY | O_CLOEXEC) : -1;
+    if (fd < 0)
+        return false;
+    bool mapped = holds_image(fd, place.offset, image) &&
+                  mmap(at, image.len, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_FIXED, fd, place.offset) != MAP_FAILED;
+    close(fd);
+    return mapped;
+}
+
+bool system_map_copy(void *at, bytes image)
+{
+    if (map_from_own_file(at, image))
+        return true;
+    if (mmap(at, image.len, PROT_READ | PROT_WRITE, UNBACKED | MAP_FIXED, -1, 0) == MAP_FAILED)
+        return false;
+    memcpy(at, image.ptr, image.len);
+    return true;
+}
+
+/* Stacks */
+
+__asm__(".pushsection .text\n"
+        ".globl system_call_on_stack\n"
+        ".hidden system_call_on_stack\n"
+        ".type system_call_on_stack, @function\n"
+        "system_call_on_stack:\n"
+        "    .cfi_startproc\n"
+        "    pushq %rbp\n"
+        "    .cfi_def_cfa_offset 16\n"
+        "    .cfi_offset %rbp, -16\n"
+        "    movq %rsp, %rbp\n"
+        "    .cfi_def_cfa_register %rbp\n"
+        "    movq %rsp, (%rcx)\n"
+        "    andq $-16, %rdx\n"
+        "    movq %rdx, %rsp\n"
+        "    callq *%rsi\n"
+        "    leave\n"
+        "    .cfi_def_cfa %rsp, 8\n"
+        "    retq\n"
+        "    .cfi_endproc\n"
+        ".size system_call_on_stack, . - system_call_on_stack\n"
+        ".popsection");
+
+/* Faults. Guest code traps by faulting, and Wasmtime's handler turns that into a return. A handler installed later,
+ * such as Python's faulthandler, would take the fault for a crash. So ours goes in front of it again. */
+
+typedef struct {
+    int signal;
+    struct sigaction wasmtime, later;
+    volatile sig_atomic_t passing_on;
+} fault_route;
+
+static fault_route routes[] = { { .signal = SIGSEGV }, { .signal = SIGILL }, { .signal = SIGFPE } };
+static bytes guest_code;
+static atomic_flag claiming = ATOMIC_FLAG_INIT;
+
+static void route_fault(int signal, siginfo_t *info, void *context)
+{
+    fault_route *route = &routes[signal == SIGSEGV ? 0 : signal == SIGILL ? 1 : 2];
+    uintptr_t at = (uintptr_t)((ucontext_t *)context)->uc_mcontext.gregs[REG_RIP];
+    /* A later handler that gives up calls the one that it replaced, which may be this one. */
+    if (at - (uintptr_t)guest_code.ptr < guest_code.len || route->passing_on) {
+        route->wasmtime.sa_sigaction(signal, info, context);
+        return;
+    }
+    route->passing_on = 1;
+    if (route->later.sa_handler == SIG_DFL || route->later.sa_handler == SIG_IGN) {
+        sigaction(signal, &route->later, NULL);
+        raise(signal);
+    } else if (route->later.sa_flags & SA_SIGINFO) {
+        route->later.sa_sigaction(signal, info, context);
+    } else {
+        route->later.sa_handler(signal);
+    }
+    route->passing_on = 0;
+}
+
+void system_watch_faults(bytes code)
+{
+    guest_code = code;
+    for (size_t i = 0; i < COUNT(routes); i++)
+        sigaction(routes[i].signal, NULL, &routes[i].wasmtime);
+}
+
+void system_claim_faults(void)
+{
+    for (size_t i = 0; i < COUNT(routes); i++) {
+        fault_route *route = &routes[i];
+        struct sigaction present;
+        if (sigaction(route->signal, NULL, &present) != 0 || present.sa_sigaction == route_fault ||
+            present.sa_sigaction == route->wasmtime.sa_sigaction || atomic_flag_test_and_set(&claiming))
+            continue;
+        struct sigaction ours = route->wasmtime;
+        ours.sa_sigaction = route_fault;
+        route->later = present;
+        sigaction(route->signal, &ours, NULL);
+        atomic_flag_clear(&claiming);
+    }
+}
+
+/* Threads */
+
+bool system_start_thread(void *(*body)(void *))
+{
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    pthread_t thread;
+    bool started = pthread_create(&thread, NULL, body, NULL) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (started)
+        pthread_detach(thread);
+    return started;
+}

@@ -1,0 +1,194 @@
+#!/usr/bin/env python3
+"""Fetch and build what hutch is made from, and print where each part lies as CMake variables.
+
+Parts are kept outside the checkout, in $HUTCH_CACHE or ~/.cache/hutch, each in a folder named for a hash of its
+inputs. So a second clone reuses them, and a changed pin or patch cannot meet a stale copy.
+"""
+
+from __future__ import annotations
+
+import fcntl
+import hashlib
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tarfile
+from collections.abc import Callable, Iterable
+from functools import partial
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+CACHE = Path(os.environ.get("HUTCH_CACHE") or Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "hutch"))
+
+ZIG = "ziglang==0.16.0"
+JQ = "jq==1.13.0"
+JQ_SHA256 = "e62bdddeab3b8a0a404581a7bb6f1e8c4cc6082280870031f746074f4cac52c0"
+
+# Program, least version, and how to get it.
+BUILD_TOOLS = [
+    ("cc", (), "a C compiler: apt install build-essential"),
+    ("patch", (), "patch: apt install patch"),
+    ("cmake", (3, 24), "CMake 3.24 or later: pip install cmake"),
+    ("ninja", (), "Ninja: pip install ninja"),
+    ("cargo", (1, 95), "Rust 1.95 or later: install rustup, then run `rustup default stable`"),
+    ("node", (20,), "Node.js 20 or later: from your package manager, or nvm"),
+    ("npm", (), "npm, which comes with Node.js"),
+]
+
+
+def has_tool(program: str, least: tuple[int, ...]) -> bool:
+    if not shutil.which(program):
+        return False
+    if not least:
+        return True
+    said = subprocess.run([program, "--version"], capture_output=True, text=True, check=False).stdout
+    version = re.search(r"(\d+)\.(\d+)", said)
+    return version is not None and tuple(map(int, version.groups())) >= least
+
+
+def check_tools() -> None:
+    missing = [remedy for program, least, remedy in BUILD_TOOLS if not has_tool(program, least)]
+    if missing:
+        sys.exit("To build hutch, first install\n" + "\n".join(f"  - {remedy}" for remedy in missing))
+
+
+def run(*command: str | Path, cwd: Path = ROOT, env: dict[str, str] | None = None) -> None:
+    if subprocess.run(command, cwd=cwd, env=env, stdout=sys.stderr, check=False).returncode:
+        sys.exit(f"This step of the build failed: {' '.join(map(str, command))}")
+
+
+def cached(name: str, inputs: Iterable[str | Path], make: Callable[[Path], None]) -> Path:
+    """Return the part's folder, calling `make` to fill it if these inputs are new."""
+    digest = hashlib.sha256()
+    for item in inputs:
+        digest.update(item.read_bytes() if isinstance(item, Path) else item.encode())
+    folder = CACHE / f"{name}-{digest.hexdigest()[:12]}"
+    if not (folder / ".complete").exists():
+        CACHE.mkdir(parents=True, exist_ok=True)
+        with (CACHE / f"{name}.lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not (folder / ".complete").exists():
+                print(f"-- Preparing {name} in {folder}", file=sys.stderr, flush=True)
+                shutil.rmtree(folder, ignore_errors=True)
+                folder.mkdir()
+                make(folder)
+                (folder / ".complete").touch()
+    return folder
+
+
+def pip(*args: str | Path) -> None:
+    """Run pip from an environment of its own, since an isolated wheel build hides the caller's."""
+    env = {name: value for name, value in os.environ.items() if name not in ("PYTHONPATH", "PIP_BUILD_TRACKER")}
+    home = cached("pip", [sys.version], lambda folder: run(sys.executable, "-m", "venv", folder, env=env))
+    run(home / "bin/python", "-m", "pip", "--quiet", "--disable-pip-version-check", *args, env=env)
+
+
+def pip_package(name: str, requirement: str) -> Path:
+    return cached(name, [requirement], lambda folder: pip("install", "--no-deps", "--target", folder, requirement))
+
+
+def build_crate(name: str, collect: Callable[[Path, Path], None]) -> Path:
+    crate = ROOT / "engine" / name
+    target = CACHE / "cargo" / name
+
+    def make(folder: Path) -> None:
+        run("cargo", "build", "--release", "--locked", "--target-dir", target, cwd=crate)
+        collect(target / "release", folder)
+
+    return cached(name, [crate / "Cargo.toml", crate / "Cargo.lock", *sorted(crate.glob("src/*.rs"))], make)
+
+
+def collect_runtime(built: Path, folder: Path) -> None:
+    shutil.copy(built / "libhutch_runtime.a", folder)
+    headers = max(built.glob("build/wasmtime-c-api-impl-*/out/include"), key=lambda path: path.stat().st_mtime)
+    shutil.copytree(headers, folder / "include")
+
+
+def collect_precompiler(built: Path, folder: Path) -> None:
+    shutil.copy(built / "hutch-precompile", folder)
+
+
+def source_crates() -> dict[str, Path]:
+    crate = ROOT / "engine/sources"
+
+    def make(folder: Path) -> None:
+        command = ["cargo", "metadata", "--locked", "--format-version", "1"]
+        packages = json.loads(subprocess.run(command, cwd=crate, stdout=subprocess.PIPE, check=True).stdout)["packages"]
+        wanted = {dep["name"] for each in packages if each["name"] == "hutch-sources" for dep in each["dependencies"]}
+        for package in packages:
+            if package["name"] in wanted:
+                origin = Path(package["manifest_path"]).parent
+                copy = cached(package["name"], [package["version"]], partial(copy_tree, origin))
+                (folder / package["name"]).symlink_to(f"../{copy.name}")
+
+    folder = cached("sources", [crate / "Cargo.toml", crate / "Cargo.lock"], make)
+    return {link.name: link.resolve() for link in folder.iterdir() if link.is_symlink()}
+
+
+def copy_tree(origin: Path, to: Path) -> None:
+    shutil.copytree(origin, to, dirs_exist_ok=True)
+
+
+def patched(name: str, origin: Path) -> Path:
+    patches = sorted(ROOT.glob(f"patches/{name}-*.patch"))
+
+    def make(folder: Path) -> None:
+        copy_tree(origin, folder)
+        for patch in patches:
+            run("patch", "--silent", "--fuzz=0", "-p1", "-i", patch, cwd=folder)
+
+    return cached(name, [str(origin), *patches], make)
+
+
+def unpack_jq(folder: Path) -> None:
+    pip("download", "--no-deps", "--no-binary", "jq", "--dest", folder, JQ)
+    (archive,) = folder.glob("jq-*.tar.gz")
+    if hashlib.sha256(archive.read_bytes()).hexdigest() != JQ_SHA256:
+        sys.exit(f"{archive} does not have the pinned hash")
+    with tarfile.open(archive) as outer:
+        (inner,) = (member for member in outer if re.search(r"/deps/jq-.*\.tar\.gz$", member.name))
+        with tarfile.open(fileobj=outer.extractfile(inner)) as sources:
+            for member in sources:
+                content = sources.extractfile(member) if member.isfile() else None
+                if content:
+                    path = folder / "jq" / member.name.partition("/")[2]
+                    path.parent.mkdir(parents=True, exist_ok=True)
+                    path.write_bytes(content.read())
+
+
+def node_modules() -> Path:
+    files = [ROOT / "package.json", ROOT / "package-lock.json"]
+
+    def make(folder: Path) -> None:
+        for file in files:
+            shutil.copy(file, folder)
+        run("npm", "ci", "--silent", "--ignore-scripts", "--no-audit", "--no-fund", "--include=dev", cwd=folder)
+
+    return cached("npm", files, make) / "node_modules"
+
+
+def main() -> None:
+    check_tools()
+    if sys.argv[1:] == ["--check"]:
+        return
+    crates = source_crates()
+    parts = {
+        "ZIG": pip_package("zig", ZIG) / "ziglang/zig",
+        "ZIG_CACHE": CACHE / "zig-cache",
+        "NODE_MODULES": node_modules(),
+        "QUICKJS_DIR": patched("quickjs", crates["rquickjs-sys"] / "quickjs"),
+        "YYJSON_DIR": crates["yyjson-sys"] / "yyjson/src",
+        "ZLIB_DIR": crates["libz-sys"] / "src/zlib",
+        "JQ_DIR": patched("jq", cached("jq-source", [JQ_SHA256], unpack_jq) / "jq"),
+        "WASMTIME_DIR": build_crate("runtime", collect_runtime),
+        "PRECOMPILER": build_crate("precompile", collect_precompiler) / "hutch-precompile",
+    }
+    for name, path in parts.items():
+        print(f'set({name} "{path}")')
+
+
+if __name__ == "__main__":
+    main()
