@@ -67,12 +67,12 @@ static bool take_limit(settings *to, const char *value)
 
 static bool take_cpu(settings *to, const char *value)
 {
-    return limit_set(&to->limits, BYTES("cpu"), value);
+    return limit_set(&to->limits, BYTES("cpu_seconds"), value);
 }
 
 static bool take_memory(settings *to, const char *value)
 {
-    return limit_set(&to->limits, BYTES("memory"), value);
+    return limit_set(&to->limits, BYTES("memory_mb"), value);
 }
 
 static bool take_policy(settings *to, const char *value)
@@ -130,8 +130,8 @@ static const flag flags[] = {
     { "--context", "JSON", FLAGS_SANDBOX, false, take_context, "an object that holds the policy's $names" },
     { "--env", "NAME[=VALUE]", FLAGS_SANDBOX, true, take_env, "set a variable, or pass on this process's" },
     { "--tz", "ZONE", FLAGS_SANDBOX, true, take_timezone, "the time zone, such as Europe/Paris (default UTC)" },
-    { "--cpu", "TIME", FLAGS_SANDBOX, true, take_cpu, "the same as --limit cpu=TIME" },
-    { "--memory", "SIZE", FLAGS_SANDBOX, true, take_memory, "the same as --limit memory=SIZE" },
+    { "--cpu", "TIME", FLAGS_SANDBOX, true, take_cpu, "the same as --limit cpu_seconds=TIME" },
+    { "--memory", "SIZE", FLAGS_SANDBOX, true, take_memory, "the same as --limit memory_mb=SIZE" },
     { "--limit", "NAME=VALUE", FLAGS_SANDBOX, true, take_limit, "set one of the limits below" },
     { "--help", NULL, ~0U, true, take_help, "print this" },
     { "-h", NULL, ~0U, true, take_help, NULL },

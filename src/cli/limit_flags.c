@@ -3,7 +3,6 @@
 #include "cli/cli.h"
 #include "core/base/suggest.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 #include <strings.h>
 
@@ -14,17 +13,17 @@ typedef struct {
 
 typedef struct {
     const char *wanted;
-    unit units[14]; /* --help uses the first that divides the figure */
+    unit units[12]; /* the first is the one in the limit's name */
 } measure;
 
 static const measure duration = {
     "a time of 1ms or more, such as 500ms, 30s or 5m",
-    { { "h", 3600000 }, { "m", 60000 }, { "s", 1000 }, { "ms", 1 }, { "min", 60000 }, { "", 1000 } },
+    { { "", 1000 }, { "ms", 1 }, { "s", 1000 }, { "m", 60000 }, { "min", 60000 }, { "h", 3600000 } },
 };
 
 static const measure size = {
     "a size above 0, such as 64K, 256M or 1G",
-    { { "G", 1 << 30 }, { "M", 1 << 20 }, { "K", 1 << 10 }, { "", 1 }, { "B", 1 }, { "GB", 1 << 30 }, { "MB", 1 << 20 },
+    { { "", 1 << 20 }, { "G", 1 << 30 }, { "M", 1 << 20 }, { "K", 1 << 10 }, { "B", 1 }, { "GB", 1 << 30 }, { "MB", 1 << 20 },
       { "KB", 1 << 10 }, { "GiB", 1 << 30 }, { "MiB", 1 << 20 }, { "KiB", 1 << 10 } },
 };
 
@@ -36,19 +35,19 @@ static const struct {
     const measure *measure;
     const char *help;
 } known[] = {
-    { "cpu", offsetof(hutch_limits, cpu_ms), &duration, "a run's computing" },
-    { "wall", offsetof(hutch_limits, wall_ms), &duration, "a run, from start to end" },
-    { "tool", offsetof(hutch_limits, tool_ms), &duration, "one call" },
-    { "memory", offsetof(hutch_limits, memory_bytes), &size, "the script's memory" },
-    { "output", offsetof(hutch_limits, output_bytes), &size, "a run's stdout and stderr together" },
+    { "cpu_seconds", offsetof(hutch_limits, cpu_ms), &duration, "a run's computing" },
+    { "wall_seconds", offsetof(hutch_limits, wall_ms), &duration, "a run, from start to end" },
+    { "tool_seconds", offsetof(hutch_limits, tool_ms), &duration, "one call" },
+    { "memory_mb", offsetof(hutch_limits, memory_bytes), &size, "the script's memory" },
+    { "output_mb", offsetof(hutch_limits, output_bytes), &size, "a run's stdout and stderr together" },
     { "calls", offsetof(hutch_limits, calls), &count, "calls in a run" },
-    { "concurrent-calls", offsetof(hutch_limits, concurrent_calls), &count, "calls at once; the rest queue" },
-    { "value", offsetof(hutch_limits, value_bytes), &size, "one value, as JSON" },
-    { "value-depth", offsetof(hutch_limits, value_depth), &count, "nesting of one value" },
-    { "script", offsetof(hutch_limits, script_bytes), &size, "the script's text" },
-    { "result-chars", offsetof(hutch_limits, result_chars), &count, "characters of \"text\" in --json" },
-    { "files", offsetof(hutch_limits, files_bytes), &size, "all files in the sandbox" },
-    { "file-count", offsetof(hutch_limits, file_count), &count, "files, folders and links in the sandbox" },
+    { "concurrent_calls", offsetof(hutch_limits, concurrent_calls), &count, "calls at once; the rest queue" },
+    { "value_mb", offsetof(hutch_limits, value_bytes), &size, "one value, as JSON" },
+    { "value_depth", offsetof(hutch_limits, value_depth), &count, "nesting of one value" },
+    { "script_mb", offsetof(hutch_limits, script_bytes), &size, "the script's text" },
+    { "result_chars", offsetof(hutch_limits, result_chars), &count, "characters of \"text\" in --json" },
+    { "files_mb", offsetof(hutch_limits, files_bytes), &size, "all files in the sandbox" },
+    { "file_count", offsetof(hutch_limits, file_count), &count, "files, folders and links in the sandbox" },
 };
 
 static uint64_t *figure_in(hutch_limits *limits, size_t row)
@@ -80,7 +79,7 @@ bool limit_set(hutch_limits *limits, bytes name, const char *value)
         if (bytes_is(name, known[i].name)) {
             *figure_in(limits, i) = parse_figure(value, known[i].measure);
             return *figure_in(limits, i) ||
-                   complain("the %s limit must be %s, but got \"%s\"", known[i].name, known[i].measure->wanted, value);
+                   complain("the limit %s must be %s, but got \"%s\"", known[i].name, known[i].measure->wanted, value);
         }
     }
     suggestion nearest = { .wanted = name };
@@ -95,14 +94,11 @@ void limits_write_help(void)
 {
     hutch_limits defaults = { .size = sizeof defaults };
     hutch_limits_resolve(&defaults, NULL);
-    puts("\nLimits, with their defaults:");
+    puts("\nLimits, with their defaults. A figure may have a unit of its own, as in 500ms or 64K:");
     for (size_t i = 0; i < COUNT(known); i++) {
-        uint64_t figure = *figure_in(&defaults, i);
-        const unit *u = known[i].measure->units;
-        while (figure % u->factor)
-            u++;
+        double figure = (double)*figure_in(&defaults, i) / (double)known[i].measure->units[0].factor;
         char setting[64];
-        snprintf(setting, sizeof setting, "%s=%" PRIu64 "%s", known[i].name, figure / u->factor, u->suffix);
+        snprintf(setting, sizeof setting, "%s=%.16g", known[i].name, figure);
         printf("  %-22s %s\n", setting, known[i].help);
     }
 }

@@ -21,7 +21,7 @@ static uint32_t status_of(const session *s, const hutch_result *result)
 static bytes error_of(const session *s, hutch_result *result)
 {
     if (s->stop == STOP_WALL_TIME)
-        return BYTES("the run reached its limit of wall time while it waited for standard input");
+        return BYTES("The script was stopped at the wall time limit (wall_seconds) while it waited for standard input.");
     return report_part(result, HUTCH_RESULT_ERROR);
 }
 
@@ -48,9 +48,11 @@ static void write_line(session *s, int fd, const char *label, bytes text)
     session_write(s, fd, s->mid_line ? BYTES("\n") : BYTES(""));
 }
 
-/* A script that is run as a program writes its own uncaught error. */
-static bool has_written(bytes written, bytes error)
+/* An exit status speaks for itself, and a script that is run as a program writes its own uncaught error. */
+static bool is_already_told(bytes written, bytes error)
 {
+    if (bytes_starts(error, BYTES("The script ended with exit status ")))
+        return true;
     for (size_t at = written.len; at >= error.len && at > 0; at--)
         if (bytes_starts(bytes_from(written, at - error.len), error))
             return true;
@@ -69,11 +71,11 @@ static void write_notes(session *s, bytes notes)
 
 void report_plainly(session *s, hutch_result *result, bytes value)
 {
-    write_line(s, STDOUT_FILENO, "", value);
+    write_line(s, STDOUT_FILENO, "", s->input_cut ? BYTES("") : value);
     bytes error = error_of(s, result);
     if (s->stop != STOP_NONE || status_of(s, result) == HUTCH_RAN_LIMIT)
         write_line(s, STDERR_FILENO, "hutch: ", error);
-    else if (!has_written(report_part(result, HUTCH_RESULT_STDERR), error))
+    else if (!is_already_told(report_part(result, HUTCH_RESULT_STDERR), error))
         write_line(s, STDERR_FILENO, "", error);
     write_notes(s, report_part(result, HUTCH_RESULT_NOTES));
     session_flush(s);

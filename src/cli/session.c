@@ -158,7 +158,9 @@ void session_write(session *s, int fd, bytes data)
 
 static void on_output(void *user, uint32_t stream, const char *data, size_t len)
 {
-    session_write(user, stream == HUTCH_STDOUT ? STDOUT_FILENO : STDERR_FILENO, (bytes){ data, len });
+    session *s = user;
+    if (!s->input_cut)
+        session_write(s, stream == HUTCH_STDOUT ? STDOUT_FILENO : STDERR_FILENO, (bytes){ data, len });
 }
 
 static void on_tick(void *user)
@@ -186,6 +188,7 @@ static size_t on_input(void *user, char *into, size_t capacity)
             }
         }
     }
+    s->input_cut = true;
     return 0;
 }
 
@@ -223,6 +226,7 @@ hutch_result *session_run(session *s, hutch_run *run, bool reads_stdin)
     run->on_tick = on_tick;
     run->user = s;
     s->stop = STOP_NONE;
+    s->input_cut = false;
     s->deadline_ms = now_ms() + s->limits.wall_ms;
     caught = 0;
     hutch_error err;

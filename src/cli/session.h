@@ -22,6 +22,7 @@ typedef struct {
     stop_cause stop;
     int signal_number; /* for STOP_SIGNAL */
     bool mid_line;     /* the last byte written was not a newline */
+    bool input_cut;    /* a stop made the input look ended, so what the script then writes would mislead */
     int pending_fd;
     buf pending; /* output that is not yet written */
 } session;

@@ -48,8 +48,8 @@ def test_json_holds_the_whole_result() -> None:
     [
         (["--cpu", "0.05s"], "for (;;) {}", "cpu"),
         (["--memory=32M"], "const a = []; for (;;) a.push(new Array(1e6).fill(1))", "memory"),
-        (["--limit", "wall=50ms"], "await new Promise(r => setTimeout(r, 60000))", "wall"),
-        (["--limit", "output=1K"], "for (;;) console.log('x')", "output"),
+        (["--limit", "wall_seconds=50ms"], "await new Promise(r => setTimeout(r, 60000))", "wall"),
+        (["--limit", "output_mb=1K"], "for (;;) console.log('x')", "output"),
         (["--limit", "calls=2", "--tool", "t=cat"], "for (;;) await tools.t()", "calls"),
     ],
 )
@@ -81,7 +81,7 @@ def test_a_limit_gives_124_and_is_named(flags: list[str], code: str, word: str) 
         (["run", "--context", "{", "-e", "1"], "context"),
         (["run", "gone.js"], "cannot read gone.js: No such file"),
         (["run", "."], "Is a directory"),
-        (["run", "--limit", "script=1K", "/dev/zero"], "over the limit"),
+        (["run", "--limit", "script_mb=1K", "/dev/zero"], "over the limit"),
         (["run", "a.js", "--policy", "p"], "--policy comes after the script"),
         (["repl", "a.js"], "hutch run a.js"),
     ],
@@ -94,7 +94,7 @@ def test_mistakes_on_the_command_line(args: list[str], message: str, tmp_path: P
 
 def test_help_and_version() -> None:
     assert "repl" in hutch("--help").stdout
-    assert "memory=256M" in hutch("run", "--help").stdout
+    assert "memory_mb=256" in hutch("run", "--help").stdout
     assert hutch("--version").stdout.startswith("hutch 0.")
 
 

@@ -57,7 +57,7 @@ def test_large_arguments_whether_or_not_they_are_read() -> None:
     ],
 )
 def test_failures_can_be_caught(command: str, message: str) -> None:
-    assert message in value_of("tools.t().catch(e => e.message)", "--limit", "value=64K", "--tool", f"t={command}")
+    assert message in value_of("tools.t().catch(e => e.message)", "--limit", "value_mb=64K", "--tool", f"t={command}")
 
 
 def test_calls_overlap(tmp_path: Path) -> None:
@@ -73,7 +73,7 @@ def test_many_calls_get_their_own_answers() -> None:
 
 def test_a_timeout_kills_the_group_while_the_run_goes_on(tmp_path: Path) -> None:
     code = "await tools.hang().catch(() => console.log('caught')); await new Promise(r => setTimeout(r, 60000))"
-    with start("run", "--limit", "tool=1s", "--tool", HANGS, "-e", code, cwd=tmp_path) as process:
+    with start("run", "--limit", "tool_seconds=1s", "--tool", HANGS, "-e", code, cwd=tmp_path) as process:
         try:
             assert process.stdout
             assert process.stdout.readline() == b"caught\n"

@@ -137,15 +137,12 @@ static void divide(section *sections, size_t budget)
 
 static void write_error(const hutch_result *result, buf *out)
 {
-    bool tells_status = result->exit_code != 0 && (result->lang == HUTCH_LANG_SH || result->error.len == 0);
     if (result->error.len) {
         buf_add_text(out, "error: ");
         buf_add(out, buf_bytes(&result->error));
+    } else if (result->exit_code != 0 || result->status != HUTCH_RAN_OK) {
+        buf_printf(out, "exit status: %d", (int)result->exit_code);
     }
-    if (tells_status)
-        buf_printf(out, "%sexit status: %d", out->len ? "\n" : "", (int)result->exit_code);
-    else if (result->error.len == 0 && result->status != HUTCH_RAN_OK)
-        buf_add_text(out, "error: the run failed");
 }
 
 static void write_notes(bytes notes, buf *out)
