@@ -10,7 +10,7 @@ enum { RED_ZONE = 256 };
 
 uint64_t guest_least_memory(void)
 {
-    return memory_initial_size();
+    return GUEST_INITIAL_BYTES;
 }
 
 hutch_status guest_new(hutch_sandbox *box, guest **out, hutch_error *err)

@@ -6,7 +6,6 @@
 
 enum {
     PAGE = 4096,
-    WASM_PAGE = 64 << 10,
     /* Nearly every run writes here, and clearing a page costs less than faulting it in again. */
     WARM_STACK = 16 << 10,
     WARM_HEAP = 64 << 10,
@@ -16,20 +15,13 @@ enum {
 
 static pool spares;
 
-/* tools/boot.mjs gives the module this minimum. */
-size_t memory_initial_size(void)
-{
-    size_t used = GUEST_STACK_BYTES + guest_image_bytes().len;
-    return (used + WASM_PAGE - 1) / WASM_PAGE * WASM_PAGE + GUEST_HEADROOM_BYTES;
-}
-
 static char *map_fresh(void)
 {
     char *reserved = system_reserve(SPAN);
     if (!reserved)
         return NULL;
     char *base = reserved + MEMORY_GUARD;
-    if (system_make_usable(base, memory_initial_size()) && system_map_copy(base + GUEST_STACK_BYTES, guest_image_bytes()))
+    if (system_make_usable(base, GUEST_INITIAL_BYTES) && system_map_copy(base + GUEST_STACK_BYTES, guest_image_bytes()))
         return base;
     system_release(reserved, SPAN);
     return NULL;
@@ -38,7 +30,7 @@ static char *map_fresh(void)
 bool memory_acquire(linear_memory *out)
 {
     char *base = pool_take(&spares);
-    *out = (linear_memory){ base ? base : map_fresh(), memory_initial_size() };
+    *out = (linear_memory){ base ? base : map_fresh(), GUEST_INITIAL_BYTES };
     return out->base != NULL;
 }
 
@@ -55,7 +47,7 @@ static bool restore(const linear_memory *memory)
 {
     bytes image = guest_image_bytes();
     char *start = memory->base + GUEST_STACK_BYTES, *end = start + image.len;
-    size_t initial = memory_initial_size();
+    size_t initial = GUEST_INITIAL_BYTES;
     if ((memory->size > initial && !system_make_unusable(memory->base + initial, memory->size - initial)) ||
         !system_discard(memory->base, GUEST_STACK_BYTES - WARM_STACK) ||
         !system_discard(end + WARM_HEAP, (size_t)(memory->base + initial - end) - WARM_HEAP))

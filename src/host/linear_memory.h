@@ -12,9 +12,6 @@ typedef struct {
     size_t size;
 } linear_memory;
 
-/* The size that every guest starts with. */
-size_t memory_initial_size(void);
-
 /* False if the system has no room. */
 bool memory_acquire(linear_memory *out);
 bool memory_grow(linear_memory *memory, size_t size);

@@ -1,5 +1,4 @@
 /* Fibers for the native build of the guest. */
-#define _GNU_SOURCE
 #include "kernel/fiber.h"
 
 #include "kernel/alloc.h"

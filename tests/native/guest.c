@@ -1,6 +1,6 @@
 /* The guest as native code in this process, so that sanitizers and debuggers can see it. It isolates nothing, has no
  * memory limit or hard stop, and serves one sandbox a process. */
-#include "core/platform.h"
+#include "core/run/sandbox.h"
 #include "kernel/imports.h"
 
 #include <stdio.h>
@@ -54,7 +54,13 @@ void guest_free(guest *g)
 
 resume_outcome guest_resume(guest *g, guest_message message, uint64_t id, uint32_t len, uint32_t *state)
 {
+    static bool booted;
     native_stack_top = (uintptr_t)__builtin_frame_address(0);
+    if (!booted) {
+        bytes offered = g->box->run.offered;
+        booted = resume(MESSAGE_BOOT, 0, 0) == GUEST_DONE;
+        g->box->run.offered = offered;
+    }
     *state = resume(message, id, len);
     return RESUME_RETURNED;
 }

@@ -131,3 +131,4 @@ static const JSCFunctionListEntry functions[] = {
     JS_CFUNC_DEF("promiseState", 1, promise_state), JS_CFUNC_DEF("proxyParts", 1, proxy_parts),
     JS_CFUNC_DEF("peekIterator", 1, peek_iterator),
 };
+const binding binding_inspect = { "inspect", functions, COUNT(functions) };

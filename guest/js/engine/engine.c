@@ -56,17 +56,14 @@ bool engine_promise_is_handled(JSValueConst promise)
     return !data || data->is_handled;
 }
 
-bool engine_is_ordinary_object(JSValueConst value)
-{
-    return JS_GetClassID(value) == JS_CLASS_OBJECT;
-}
-
-JSValueConst engine_boxed_value(JSValueConst value)
+bool engine_is_plain(JSContext *ctx, JSValueConst value)
 {
     JSClassID id = JS_GetClassID(value);
-    bool boxed = id == JS_CLASS_NUMBER || id == JS_CLASS_STRING || id == JS_CLASS_BOOLEAN || id == JS_CLASS_BIG_INT ||
-                 id == JS_CLASS_DATE;
-    return boxed ? JS_VALUE_GET_OBJ(value)->u.object_data : JS_UNDEFINED;
+    if (id != JS_CLASS_OBJECT && id != JS_CLASS_ARRAY)
+        return false;
+    JSObject *object = JS_VALUE_GET_OBJ(value), *prototype = object->shape->proto;
+    return (!prototype || prototype == JS_VALUE_GET_OBJ(ctx->class_proto[id])) &&
+           !find_own_property1(object, JS_ATOM_toJSON);
 }
 
 const uint8_t *engine_latin1(JSValueConst string, size_t *len)
@@ -78,15 +75,14 @@ const uint8_t *engine_latin1(JSValueConst string, size_t *len)
     return str8(flat);
 }
 
-JSValue engine_bigint(JSContext *ctx, const char *digits)
+JSValue engine_ascii_string(JSContext *ctx, const char *text, size_t len)
 {
-    JSValue text = JS_NewString(ctx, digits);
-    return JS_IsException(text) ? text : JS_StringToBigInt(ctx, text);
+    return len ? js_new_string8_len(ctx, text, (int)len) : js_empty_string(ctx->rt);
 }
 
-size_t engine_heap_size(JSRuntime *rt)
+JSValue engine_bigint_take(JSContext *ctx, JSValue digits)
 {
-    return rt->malloc_state.malloc_size;
+    return JS_IsException(digits) ? digits : JS_StringToBigInt(ctx, digits);
 }
 
 static JSFunctionBytecode *bytecode_of(JSValueConst function)
@@ -117,13 +113,8 @@ JSValue engine_describe_site(JSContext *ctx, engine_site site)
 
 int engine_layout_size(JSValueConst model)
 {
-    const JSShape *shape = engine_is_ordinary_object(model) ? JS_VALUE_GET_OBJ(model)->shape : NULL;
+    const JSShape *shape = JS_GetClassID(model) == JS_CLASS_OBJECT ? JS_VALUE_GET_OBJ(model)->shape : NULL;
     return shape && shape->is_hashed && shape->deleted_prop_count == 0 ? shape->prop_count : -1;
-}
-
-JSValueConst engine_layout_value(JSValueConst model, int index)
-{
-    return JS_VALUE_GET_OBJ(model)->prop[index].u.value;
 }
 
 JSValue engine_object_like(JSContext *ctx, JSValueConst model, JSValue *values)

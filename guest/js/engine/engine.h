@@ -10,18 +10,14 @@ void engine_poll_after(JSContext *ctx, int steps);
 
 bool engine_promise_is_handled(JSValueConst promise);
 
-/* Whether the class of `value` is Object itself, whatever its prototype. */
-bool engine_is_ordinary_object(JSValueConst value);
-
-/* The primitive inside a Number, String, Boolean, BigInt or Date object, borrowed. Otherwise undefined. */
-JSValueConst engine_boxed_value(JSValueConst value);
+/* Whether `value` is an array or an ordinary object, with the usual prototype or none, and with no `toJSON`. */
+bool engine_is_plain(JSContext *ctx, JSValueConst value);
 
 /* The bytes of a flat string whose characters are all below U+0100, borrowed. Otherwise NULL. */
 const uint8_t *engine_latin1(JSValueConst string, size_t *len);
 
-JSValue engine_bigint(JSContext *ctx, const char *digits);
-
-size_t engine_heap_size(JSRuntime *rt);
+JSValue engine_ascii_string(JSContext *ctx, const char *text, size_t len);
+JSValue engine_bigint_take(JSContext *ctx, JSValue digits);
 
 /* The place of the innermost call made from bytecode. Cheap to take. The caller frees `function`. */
 typedef struct {
@@ -36,9 +32,6 @@ JSValue engine_describe_site(JSContext *ctx, engine_site site);
 
 /* How many properties `model` has, if it is an ordinary object that others can share a layout with. Otherwise -1. */
 int engine_layout_size(JSValueConst model);
-
-/* The value of the property at this place in its layout, borrowed. */
-JSValueConst engine_layout_value(JSValueConst model, int index);
 
 /* An object with the keys of `model`, whose properties must all be plain data. Takes the values. */
 JSValue engine_object_like(JSContext *ctx, JSValueConst model, JSValue *values);

@@ -199,7 +199,7 @@ size_t malloc_usable_size(void *pointer)
     return pointer ? size_of(block_of(pointer)) - HEADER : 0;
 }
 
-/* Where the booted image ends. tools/boot.mjs removes this export. */
+/* Where the booted image ends. */
 __attribute__((export_name("heap_top"))) void *heap_top(void)
 {
     return state.top + 1;

@@ -1,0 +1,61 @@
+# Each verb does its own set-up. CMake does the building.
+PYTHON ?= python3
+VENV := .venv
+BIN := $(VENV)/bin
+NINJA := cmake --build build --target
+
+.PHONY: all cli native demo test test-c test-cases test-python test-integrations bench lint format clean
+
+all: build/build.ninja
+	@$(NINJA) all
+	@cp build/_native.abi3.so python/hutch/_native.abi3.so.new
+	@mv python/hutch/_native.abi3.so.new python/hutch/_native.abi3.so
+
+# The hutch command alone; and the same with the guest as native code under sanitizers, which is quicker to rebuild.
+cli: build/build.ninja
+	@$(NINJA) hutch
+native: build/build.ninja
+	@$(NINJA) hutch-native
+
+demo: all
+	@$(BIN)/python examples/refunds.py
+
+test: test-c test-cases test-python
+
+# ONLY=name runs one.
+test-c: build/build.ninja
+	@$(NINJA) $(if $(ONLY),test_$(ONLY),c_tests)
+	@ctest --test-dir build --output-on-failure --no-tests=error -j2 $(if $(ONLY),-R '^$(ONLY)$$')
+
+test-cases: cli native
+	$(BIN)/python tests/run_cases.py
+	$(BIN)/python tests/run_cases.py --native
+
+test-python: all
+	$(BIN)/python -m pytest -q
+
+test-integrations: all
+	$(BIN)/python -m pytest -q tests/shipping
+
+bench: all
+	@$(BIN)/python bench/run.py $(BENCH)
+
+# FILES="a.c b.py" takes only those.
+lint format: build/build.ninja
+	@$(BIN)/python tools/lint.py $@ $(FILES)
+
+clean:
+	rm -rf build $(VENV) python/hutch/*.so
+
+$(VENV)/.ready: tools/requirements-dev.txt
+	@command -v $(PYTHON) >/dev/null || { echo "To build hutch, first install Python 3.10 or later."; exit 1; }
+	@$(PYTHON) tools/deps.py --check
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --disable-pip-version-check -r $<
+	@echo $(CURDIR)/python > "$$($(BIN)/python -c 'import site; print(site.getsitepackages()[0])')/hutch.pth"
+	@ln -sf $(CURDIR)/build/hutch $(BIN)/hutch
+	@touch $@
+
+build/build.ninja: | $(VENV)/.ready
+	cmake -S . -B build -G Ninja -DHUTCH_WERROR=ON -DHUTCH_TESTS=ON -DHUTCH_PYTHON=ON \
+	      -DPython_EXECUTABLE=$(CURDIR)/$(BIN)/python

@@ -1,0 +1,1 @@
+"""One module for each product, and for each peer a .txt file of pinned requirements."""

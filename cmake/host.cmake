@@ -1,0 +1,59 @@
+# The library, the command and the Python module.
+find_package(Threads REQUIRED)
+file(GLOB_RECURSE CORE_SOURCES CONFIGURE_DEPENDS src/core/*.c)
+file(GLOB HOST_SOURCES CONFIGURE_DEPENDS src/host/*.c)
+file(GLOB_RECURSE CLI_SOURCES CONFIGURE_DEPENDS src/cli/*.c)
+
+add_library(settings INTERFACE)
+target_include_directories(settings INTERFACE include src)
+target_include_directories(settings SYSTEM INTERFACE ${YYJSON_DIR} ${WASMTIME_DIR}/include)
+target_compile_definitions(settings INTERFACE HUTCH_VERSION="${PROJECT_VERSION}" "yyjson_api="
+  GUEST_STACK_BYTES=${GUEST_STACK_BYTES} GUEST_INITIAL_BYTES=${GUEST_INITIAL_BYTES})
+target_compile_options(settings INTERFACE "$<$<COMPILE_LANGUAGE:C>:${WARNINGS}>" -ffunction-sections -fdata-sections
+                       -ffile-prefix-map=${ROOT}/=)
+target_link_options(settings INTERFACE -Wl,--gc-sections -Wl,--exclude-libs,ALL -Wl,-z,noexecstack -Wl,--as-needed)
+
+add_library(yyjson OBJECT ${YYJSON_DIR}/yyjson.c)
+target_compile_definitions(yyjson PRIVATE "yyjson_api=" YYJSON_DISABLE_UTILS=1)
+target_compile_options(yyjson PRIVATE -ffunction-sections -fdata-sections)
+
+add_library(embedded OBJECT src/host/embedded.S)
+target_compile_options(embedded PRIVATE -Wa,-I${GUEST_OUT})
+set_source_files_properties(src/host/embedded.S PROPERTIES
+  OBJECT_DEPENDS "${GUEST_OUT}/guest.cwasm;${GUEST_OUT}/guest.image")
+
+add_library(embedded_assets OBJECT src/host/embedded_assets.S)
+target_compile_options(embedded_assets PRIVATE -Wa,-I${GUEST_OUT})
+set_source_files_properties(src/host/embedded_assets.S PROPERTIES OBJECT_DEPENDS ${GUEST_OUT}/assets.pack)
+
+add_library(engine INTERFACE)
+target_link_libraries(engine INTERFACE $<TARGET_OBJECTS:embedded> ${WASMTIME_DIR}/libhutch_runtime.a)
+add_dependencies(engine embedded)
+
+add_library(support INTERFACE)
+target_link_libraries(support INTERFACE $<TARGET_OBJECTS:yyjson> $<TARGET_OBJECTS:embedded_assets> Threads::Threads m
+                      ${CMAKE_DL_LIBS})
+add_dependencies(support yyjson embedded_assets)
+
+add_library(objects OBJECT ${CORE_SOURCES} ${HOST_SOURCES})
+target_link_libraries(objects PUBLIC settings)
+
+add_library(library SHARED)
+target_link_libraries(library PRIVATE objects engine support)
+set_target_properties(library PROPERTIES OUTPUT_NAME hutch VERSION ${PROJECT_VERSION} SOVERSION 0)
+# The watchdog's thread and the signal handlers point into the library, so it may never be unloaded.
+target_link_options(library PRIVATE -Wl,-z,nodelete)
+
+add_executable(hutch ${CLI_SOURCES})
+target_link_libraries(hutch PRIVATE objects engine support)
+target_link_options(hutch PRIVATE -static-libgcc)
+
+if(HUTCH_PYTHON)
+  find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+  file(GLOB python_sources CONFIGURE_DEPENDS python/native/*.c)
+  add_library(python MODULE ${python_sources})
+  target_include_directories(python SYSTEM PRIVATE ${Python_INCLUDE_DIRS})
+  target_link_libraries(python PRIVATE objects engine support)
+  target_link_options(python PRIVATE -static-libgcc -Wl,--version-script=${ROOT}/python/native/exports.map)
+  set_target_properties(python PROPERTIES OUTPUT_NAME _native PREFIX "" SUFFIX .abi3.so)
+endif()

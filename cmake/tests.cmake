@@ -1,0 +1,37 @@
+# Everything here is built under ASan and UBSan, and only when asked for.
+set(SANITIZE -fsanitize=address,undefined -fno-sanitize-recover=all)
+add_library(sanitized INTERFACE)
+target_link_libraries(sanitized INTERFACE settings)
+target_compile_options(sanitized INTERFACE ${SANITIZE} -O0 -g1)
+target_link_options(sanitized INTERFACE ${SANITIZE})
+
+# An archive, so that a test takes only what it uses, and can put its own allocator or guest in place of ours.
+add_library(checked_core STATIC EXCLUDE_FROM_ALL ${CORE_SOURCES} ${HOST_SOURCES})
+target_link_libraries(checked_core PUBLIC sanitized)
+
+file(GLOB unit_sources CONFIGURE_DEPENDS tests/unit/*.c tests/model/*.c)
+file(GLOB sandbox_sources CONFIGURE_DEPENDS tests/api/*.c tests/abi/*.c tests/faults/*.c)
+add_custom_target(c_tests)
+enable_testing()
+foreach(source ${unit_sources} ${sandbox_sources})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(test_${name} EXCLUDE_FROM_ALL ${source})
+  target_link_libraries(test_${name} PRIVATE checked_core $<$<IN_LIST:${source},${sandbox_sources}>:engine> support)
+  set_target_properties(test_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY tests)
+  add_dependencies(c_tests test_${name})
+  add_test(NAME ${name} COMMAND test_${name} WORKING_DIRECTORY ${ROOT})
+endforeach()
+
+# The hutch command with the guest as native code, where the sanitizers can see it. See tests/native/guest.c.
+file(GLOB native_sources CONFIGURE_DEPENDS tests/native/*.c)
+add_executable(hutch-native EXCLUDE_FROM_ALL ${native_sources} ${GUEST_SOURCES} ${GUEST_OUT}/tables.c ${CORE_SOURCES}
+               ${CLI_SOURCES} src/host/assets.c src/host/system_linux.c)
+target_compile_definitions(hutch-native PRIVATE HUTCH_NATIVE_GUEST)
+set_source_files_properties(${GUEST_SOURCES} ${GUEST_OUT}/tables.c ${native_sources} PROPERTIES
+                            COMPILE_OPTIONS "${GUEST_FLAGS}")
+target_link_libraries(hutch-native PRIVATE sanitized support)
+foreach(library ${GUEST_LIBRARIES})
+  add_library(native_${library} STATIC EXCLUDE_FROM_ALL ${${library}_SOURCES})
+  target_compile_options(native_${library} PRIVATE -w -O1 -g1 ${${library}_FLAGS})
+  target_link_libraries(hutch-native PRIVATE native_${library})
+endforeach()

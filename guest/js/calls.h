@@ -1,0 +1,39 @@
+/* Tool calls as promises. */
+#pragma once
+
+#include "js/engine/engine.h"
+
+struct realm;
+
+typedef struct {
+    JSValue promise, name;
+    engine_site site;
+} call_origin;
+
+typedef struct {
+    call_origin origin;
+    JSValue settle[2];
+    bool in_use;
+    uint32_t next_free;
+} pending_call;
+
+enum { MOST_UNAWAITED = 8 };
+
+/* Zero is no calls. */
+typedef struct {
+    pending_call *slots; /* by tag */
+    uint32_t capacity, first_free, waiting;
+    call_origin unawaited[MOST_UNAWAITED]; /* answered before anything asked for the answer */
+    uint32_t unawaited_count;
+} calls;
+
+/* Returns the call's promise. */
+JSValue calls_start(struct realm *r, JSValueConst name, int argc, JSValueConst *argv);
+
+/* Settles the promise of the oldest answer. False if there is none. */
+bool calls_settle_one(struct realm *r);
+
+/* An array of [name, place] for the calls whose results nothing has asked for, or undefined if there are none. */
+JSValue calls_unawaited(struct realm *r);
+
+void calls_drop(struct realm *r);

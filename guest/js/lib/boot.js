@@ -1,0 +1,37 @@
+// Gives a new realm its globals.
+
+const core = binding('core');
+const globals = require('globals');
+
+const plain = (value) => ({ value, writable: true, configurable: true });
+
+/** Until it is read, the name is an accessor that loads its module. */
+function defineLazily(holder, name, load) {
+  const settle = (value) => void Object.defineProperty(holder, name, plain(value));
+  Object.defineProperty(holder, name, {
+    get() {
+      const value = load();
+      settle(value);
+      return value;
+    },
+    set: settle,
+    configurable: true,
+  });
+}
+
+for (const [module, names] of Object.entries(globals)) {
+  for (const name of names) {
+    defineLazily(builtins, name, () => require(module)[name]);
+    defineLazily(globalThis, name, () => builtins[name]);
+  }
+}
+
+Object.defineProperty(Math, 'random', plain(core.random));
+Object.defineProperties(globalThis, { global: plain(globalThis), $last: plain(undefined) });
+Object.setPrototypeOf(globalThis, binding('tools').bareNames(Object.prototype));
+
+/** What most scripts use goes into the booted image, where it costs a sandbox nothing. */
+exports.preload = () => {
+  for (const name of ['console', 'tools', 'setTimeout', 'clearTimeout']) void globalThis[name];
+  for (const module of ['inspect', 'values']) require(module);
+};

@@ -1,0 +1,8 @@
+// The globals that each module gives, under the names that it exports. The build reads this table too.
+
+module.exports = {
+  console: ['console'],
+  performance: ['performance'],
+  timers: ['setTimeout', 'clearTimeout', 'setInterval', 'clearInterval', 'setImmediate', 'clearImmediate'],
+  tools: ['tools'],
+};

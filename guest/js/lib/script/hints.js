@@ -1,0 +1,52 @@
+// Notes for the slips that models often make.
+
+const core = binding('core');
+
+const SHELL_WORDS =
+  'ls|cat|echo|printf|grep|rg|cd|pwd|find|sed|awk|jq|curl|wget|mkdir|rm|cp|mv|head|tail|wc|sort|touch|chmod|tar|seq|date|git|npm|pip|python3?|node|bash|sh|tool';
+const SHELL = new RegExp(String.raw`^#!.*sh\b|^(?:\$ )?(?:${SHELL_WORDS})(?:\s*$|\s+[^=(.\s]|\s+\.[\s/.])|^set -[eux]|^\w+=\$\(|; *(?:do|then)\b`, 'm');
+const PYTHON = /^\s*(?:def \w+\(.*\).*:\s*$|from [\w.]+ import |import [\w.]+(?: as \w+)?\s*$|print\(|for \w+(?:, \w+)* in .*:\s*$)/m;
+
+function otherLanguage(language) {
+  if (/^(sh|bash|shell|zsh|console)$/i.test(language)) core.note('This looks like a shell script, but it was sent as JavaScript. Send it with lang "sh".');
+  else core.note(`This sandbox does not run ${language}. Write the script in JavaScript.`);
+}
+
+function unawaited(calls) {
+  const { readPlace, describePlace } = require('script/places');
+  const [name, at] = calls[0];
+  const place = at && readPlace(at);
+  const where = place ? ` (${describePlace(place, core.script())})` : '';
+  core.note(`Nothing awaited the call to ${name}${where}. A tool returns a promise: put \`await\` before the call.`);
+}
+
+function noResult(variables) {
+  const names = Object.keys(variables);
+  if (!names.length) return;
+  const listed = names.slice(0, 20).join(', ') + (names.length > 20 ? ` and ${names.length - 20} more` : '');
+  const advice = names.every((name) => typeof variables[name] === 'function')
+    ? `To run a function, call it: \`await ${names.at(-1)}()\`.`
+    : 'To see one, end the script with it.';
+  core.note(`The script gave no result. It set ${listed}, which later runs can use. ${advice}`);
+}
+
+function nearestTool(name) {
+  const native = binding('tools');
+  const message = native.parts('') && native.explainUnknown(name);
+  if (message?.includes('Did you mean')) core.note(message);
+}
+
+function forError(error, isRejection) {
+  const calls = binding('tools').unawaited();
+  if (calls) unawaited(calls);
+  else if (isRejection) core.note('A promise was rejected, and nothing awaited or caught it. Put `await` before the call that made it.');
+  if (!(error instanceof SyntaxError || error instanceof ReferenceError)) return;
+  const { code } = core.script();
+  const missing = /^(\S+) is not defined/.exec(error.message)?.[1];
+  const isPlainlyJavaScript = /^\s*(?:const|let) /m.test(code);
+  if (!isPlainlyJavaScript && SHELL.test(code.trimStart().slice(0, 400))) otherLanguage('sh');
+  else if (!isPlainlyJavaScript && PYTHON.test(code)) otherLanguage('Python');
+  else if (missing) nearestTool(missing);
+}
+
+module.exports = { otherLanguage, unawaited, noResult, forError };

@@ -1,0 +1,53 @@
+// Scripts as models write them, where that is not yet a script for the engine. Every line keeps its number.
+
+const core = binding('core');
+
+const FENCED = /^[ \t\uFEFF]*(`{3,})[ \t]*([\w+-]*)[^\n`]*\n([^]*?)(?:^[ \t]*\1[ \t\r]*$|\1\s*(?![^])|(?![^]))/gm;
+const ON_ONE_LINE = /^(\s*)```(?:(?:js|javascript|ts|typescript)\s)?(.*)```\s*$/;
+const OUR_LANGUAGES = /^(|[mc]?[jt]s|javascript|typescript|node|nodejs)$/i;
+
+/** The code inside a markdown fence, or undefined if there is no fence. Prose around it is left out. */
+function unfenced(code) {
+  const short = ON_ONE_LINE.exec(code);
+  if (short) return short[1] + short[2];
+  const blocks = [...code.matchAll(FENCED)];
+  if (!blocks.length) return undefined;
+  if (blocks.length > 1) throw new SyntaxError(`There are ${blocks.length} fenced blocks here. Send one script, with nothing around it.`);
+  const [{ 2: language, 3: body, index }] = blocks;
+  if (!OUR_LANGUAGES.test(language)) {
+    require('script/hints').otherLanguage(language);
+    throw new SyntaxError(`The fence says that this is ${language}, but it was sent as JavaScript.`);
+  }
+  return `${code.slice(0, index).replace(/[^\n]/g, '')}\n${body}`;
+}
+
+/** A fence inside a script's own string is not one around it, so what comes first must read as prose. */
+function isInMarkdown(code) {
+  const start = code.search(/^[ \t\uFEFF]*```/m);
+  return start >= 0 && !/[;={]/.test(code.slice(0, start));
+}
+
+/** The text to compile in place of the script. `error` is why the script itself did not compile, if that was tried. */
+function rewrite(error) {
+  const { code } = core.script();
+  const inner = isInMarkdown(code) ? unfenced(code) : undefined;
+  if (inner === undefined && error) throw error;
+  return inner ?? code;
+}
+
+const COMMENTS = String.raw`(?:\s|//[^\n]*\n?|/\*[^]*?\*/)*`;
+
+/** A script that is nothing but a function is meant to be called. */
+function callIfAlone(value) {
+  const { code, isProgram } = core.script();
+  const text = (isInMarkdown(code) && unfenced(code)) || code;
+  const source = Function.prototype.toString.call(value);
+  const at = text.indexOf(source);
+  const isAlone =
+    at >= 0 &&
+    new RegExp(String.raw`^${COMMENTS}\(?\s*$`).test(text.slice(0, at)) &&
+    new RegExp(String.raw`^\s*\)?\s*;?${COMMENTS}$`).test(text.slice(at + source.length));
+  return isAlone && !isProgram ? value(...(value.length === 1 && /^[^,=]*\btools\b/.test(source) ? [tools] : [])) : value;
+}
+
+module.exports = { rewrite, callIfAlone };

@@ -1,0 +1,217 @@
+// Timers, immediates and process.nextTick, in Node's order.
+
+const core = binding('core');
+
+const LONGEST_MS = 2 ** 31 - 1;
+// Timers are ordered by a clock that stands still while code runs, and may fall this far behind the real one. So their
+// order does not depend on how busy the machine is. None fires before its real time.
+const SLACK_MS = 20;
+
+let heap, byId, immediates, batch, ticks, referenced, steadyNow;
+let lastId = 0;
+let inUse = false;
+
+function reset() {
+  heap = [];
+  byId = new Map();
+  immediates = [];
+  batch = [];
+  ticks = [];
+  referenced = 0;
+  steadyNow = 0;
+  inUse = false;
+}
+reset();
+
+function use() {
+  if (!inUse) core.afterRun(reset);
+  inUse = true;
+}
+
+const earlier = (a, b) => a.order < b.order || (a.order === b.order && a.serial < b.serial);
+
+function push(entry) {
+  let at = heap.length;
+  for (let parent; at > 0 && earlier(entry, heap[(parent = (at - 1) >> 1)]); at = parent) heap[at] = heap[parent];
+  heap[at] = entry;
+}
+
+function pop() {
+  const last = heap.pop();
+  if (!heap.length) return;
+  let at = 0;
+  for (let child; (child = at * 2 + 1) < heap.length; at = child) {
+    if (child + 1 < heap.length && earlier(heap[child + 1], heap[child])) child++;
+    if (!earlier(heap[child], last)) break;
+    heap[at] = heap[child];
+  }
+  heap[at] = last;
+}
+
+function nextTimer() {
+  while (heap.length && heap[0].task.entry !== heap[0]) pop();
+  return heap[0];
+}
+
+function askForTurn() {
+  if (!referenced) core.wantTurn(undefined, 0);
+  else core.wantTurn(turn, batch.length || immediates.length ? 0 : nextTimer().due);
+}
+
+function activate(task, entry) {
+  use();
+  if (byId.get(task.id) !== task && task.keepsAlive) referenced++;
+  byId.set(task.id, task);
+  task.entry = entry;
+}
+
+function deactivate(task) {
+  if (byId.delete(task.id) && task.keepsAlive) referenced--;
+  task.entry = undefined;
+}
+
+function startTimer(task) {
+  const now = core.now();
+  steadyNow = Math.max(steadyNow, now - SLACK_MS);
+  activate(task, { task, order: steadyNow + task.ms, due: now + task.ms, serial: ++lastId });
+  push(task.entry);
+  askForTurn();
+}
+
+function takeDueTask() {
+  const timer = batch.length ? undefined : nextTimer();
+  if (timer && timer.due <= core.now()) {
+    steadyNow = Math.max(steadyNow, timer.order);
+    pop();
+    return timer.task;
+  }
+  if (!batch.length) [batch, immediates] = [immediates.reverse(), []];
+  const task = batch.pop();
+  return task?.entry ? task : undefined;
+}
+
+function turn() {
+  const task = takeDueTask();
+  if (task?.repeats) startTimer(task);
+  else if (task) deactivate(task);
+  askForTurn();
+  if (task) Reflect.apply(task.callback, task.handle, task.args);
+}
+
+function checkCallback(callback) {
+  if (typeof callback === 'function') return;
+  throw Object.assign(new TypeError('The "callback" argument must be of type function'), { code: 'ERR_INVALID_ARG_TYPE' });
+}
+
+let taskOf;
+
+class Handle {
+  #task;
+
+  static {
+    taskOf = (handle) => (Object(handle) === handle && #task in handle ? handle.#task : byId.get(Number(handle)));
+  }
+
+  constructor(callback, args, ms, repeats) {
+    checkCallback(callback);
+    this.#task = { handle: this, id: ++lastId, callback, args, ms, repeats, keepsAlive: true, cleared: false, entry: undefined };
+  }
+
+  #keepAlive(wanted) {
+    const task = this.#task;
+    if (byId.has(task.id) && task.keepsAlive !== wanted) referenced += wanted ? 1 : -1;
+    task.keepsAlive = wanted;
+    askForTurn();
+    return this;
+  }
+
+  ref() {
+    return this.#keepAlive(true);
+  }
+
+  unref() {
+    return this.#keepAlive(false);
+  }
+
+  hasRef() {
+    return this.#task.keepsAlive;
+  }
+
+  [Symbol.dispose]() {
+    clear(this);
+  }
+
+  get [Symbol.for('hutch.handle')]() {
+    return true;
+  }
+}
+
+class Timeout extends Handle {
+  constructor(callback, ms, args, repeats) {
+    super(callback, args, ms >= 1 && ms <= LONGEST_MS ? Math.trunc(ms) : 1, repeats);
+    startTimer(taskOf(this));
+  }
+
+  refresh() {
+    if (!taskOf(this).cleared) startTimer(taskOf(this));
+    return this;
+  }
+
+  close() {
+    clear(this);
+    return this;
+  }
+
+  [Symbol.toPrimitive]() {
+    return taskOf(this).id;
+  }
+}
+
+class Immediate extends Handle {
+  constructor(callback, args) {
+    super(callback, args, 0, false);
+    activate(taskOf(this), true);
+    immediates.push(taskOf(this));
+    askForTurn();
+  }
+}
+
+function clear(handle) {
+  const task = taskOf(handle);
+  if (!task) return;
+  task.cleared = true;
+  deactivate(task);
+  if (heap.length > 2 * byId.size + 64) heap = heap.filter((entry) => entry.task.entry === entry).sort((a, b) => (earlier(a, b) ? -1 : 1));
+  askForTurn();
+}
+
+function runTicks() {
+  let done = 0;
+  try {
+    while (done < ticks.length) {
+      const [callback, args] = ticks[done];
+      ticks[done++] = undefined;
+      callback(...args);
+    }
+  } finally {
+    ticks = ticks.slice(done);
+    core.wantTicks(ticks.length ? runTicks : undefined);
+  }
+}
+
+function nextTick(callback, ...args) {
+  checkCallback(callback);
+  use();
+  ticks.push([callback, args]);
+  core.wantTicks(runTicks);
+}
+
+module.exports = {
+  setTimeout: (callback, ms, ...args) => new Timeout(callback, Number(ms), args, false),
+  setInterval: (callback, ms, ...args) => new Timeout(callback, Number(ms), args, true),
+  setImmediate: (callback, ...args) => new Immediate(callback, args),
+  clearTimeout: clear,
+  clearInterval: clear,
+  clearImmediate: clear,
+  nextTick,
+};

@@ -1,0 +1,24 @@
+"""Run model-written JavaScript and shell against real tools, under a policy."""
+
+from ._native import Error, PolicyError, Result
+from ._native import version as __version__
+from ._sandbox import Sandbox
+
+__all__ = ["Call", "Error", "Limits", "PolicyError", "Result", "Sandbox", "Tool", "__version__"]
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ._limits import Limits
+    from ._tool import Call, Tool
+else:
+    # Start-up time matters, so these load on first use.
+    _HOMES = {"Call": "_tool", "Limits": "_limits", "Tool": "_tool"}
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'hutch' has no attribute {name!r}")
+        found = globals()[name] = getattr(__import__(_HOMES[name], globals(), level=1), name)
+        return found
+
+    def __dir__() -> list[str]:
+        return list(__all__)

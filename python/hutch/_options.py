@@ -1,0 +1,79 @@
+"""Checks what the application hands to a sandbox, and puts it in the form that the library takes."""
+
+from __future__ import annotations
+
+from _collections_abc import Iterable, Mapping  # collections.abc, without importing collections
+
+from ._limits import Limits
+from ._native import Error, Machine, encode
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ._toolbox import Declaration, Handler
+
+
+def build(
+    tools: object, policy: object, context: object, known_tools: object, env: object, timezone: object, limits: object
+) -> tuple[Machine, tuple[Handler, ...]]:
+    if not isinstance(context, Mapping | None):
+        raise Error(f"context must be a dict, not {type(context).__name__}")
+    if not isinstance(limits, Limits | None):
+        raise Error(f"limits must be a hutch.Limits, not {type(limits).__name__}")
+    declarations: tuple[Declaration, ...] = ()
+    handlers: tuple[Handler, ...] = ()
+    if tools is not None:
+        from ._toolbox import gather
+
+        declarations, handlers = gather(tools, dict(context or ()))
+    machine = Machine(
+        declarations,
+        None if policy is None else utf8(policy, "policy"),
+        None if context is None else encode(context, "context"),
+        () if known_tools is None else _names(known_tools),
+        () if env is None else _variables(env),
+        None if timezone == "UTC" else c_string(timezone, "timezone"),
+        () if limits is None else limits._figures,
+    )
+    return machine, handlers
+
+
+def utf8(text: object, what: str) -> bytes:
+    if not isinstance(text, str):
+        raise Error(f"{what} must be a str, not {type(text).__name__}")
+    try:
+        return text.encode()
+    except UnicodeEncodeError as problem:
+        raise Error(f"{what} has a lone surrogate at index {problem.start}") from None
+
+
+def c_string(text: object, what: str) -> bytes:
+    data = utf8(text, what)
+    if 0 in data:
+        raise Error(f"{what} may not contain a NUL character")
+    return data
+
+
+def input_bytes(stdin: object) -> bytes:
+    if isinstance(stdin, bytes | bytearray | memoryview):
+        return bytes(stdin)
+    if isinstance(stdin, str):
+        return utf8(stdin, "stdin")
+    raise Error(f"stdin must be str or bytes, not {type(stdin).__name__}")
+
+
+def _names(known_tools: object) -> tuple[bytes, ...]:
+    if isinstance(known_tools, str) or not isinstance(known_tools, Iterable):
+        raise Error(f"known_tools must be a list of names, not {type(known_tools).__name__}")
+    return tuple(c_string(name, "a name in known_tools") for name in known_tools)
+
+
+def _variables(env: object) -> tuple[bytes, ...]:
+    if not isinstance(env, Mapping):
+        raise Error(f"env must be a dict, not {type(env).__name__}")
+    variables = []
+    for name, value in env.items():
+        key = c_string(name, "a name in env")
+        if not key or b"=" in key:
+            raise Error(f"{name!r} cannot be the name of an environment variable")
+        variables.append(key + b"=" + c_string(value, f"env[{name!r}]"))
+    return tuple(variables)

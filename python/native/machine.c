@@ -1,0 +1,352 @@
+/* hutch._native.Machine: one hutch_sandbox. It keeps the library's rules about threads, whatever Python code does.
+ * Whose turn it is to run is decided above, in hutch._turns. */
+#include "options.h"
+
+#include <pthread.h>
+#include <structmember.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* A reply longer than this takes long enough to read that other threads should run meanwhile. */
+enum { LONG_REPLY = 1 << 16 };
+
+typedef struct {
+    PyObject ob_base;
+    hutch_sandbox *box; /* NULL once freed */
+    uint64_t value_bytes, value_depth, wall_ms;
+    /* Held for each use of `box`. The rest is guarded by the GIL. */
+    pthread_mutex_t lock;
+    unsigned long user, user_forks; /* the thread that holds `lock` or 0, and its fork_count */
+    bool running, closed;
+    PyObject *on_output;
+    PyThreadState *away;  /* of the thread inside hutch_step() */
+    PyObject *raised[3]; /* what a callback raised, until hutch_step() returns */
+} machine;
+
+static bool fail(const char *message)
+{
+    PyErr_SetString(error_type, message);
+    return false;
+}
+
+/* Lets go of the sandbox. This is where a close() that had to wait takes effect. */
+static void leave(machine *self)
+{
+    if (self->closed && !self->running) {
+        hutch_sandbox_free(self->box);
+        self->box = NULL;
+    }
+    self->user = 0;
+    pthread_mutex_unlock(&self->lock);
+}
+
+static bool enter(machine *self)
+{
+    unsigned long thread = PyThread_get_thread_ident();
+    if (pthread_mutex_trylock(&self->lock) != 0) {
+        if (self->user_forks != fork_count)
+            return fail("another thread was using this sandbox when the process forked; make a new one");
+        if (self->user == thread)
+            return fail("a sandbox cannot be used from its own on_output, or from a signal handler during its run");
+        PyThreadState *state = PyEval_SaveThread();
+        pthread_mutex_lock(&self->lock);
+        PyEval_RestoreThread(state);
+    }
+    self->user = thread;
+    self->user_forks = fork_count;
+    if (self->box)
+        return true;
+    leave(self);
+    return fail("the sandbox is closed; make a new one");
+}
+
+/* Callbacks */
+
+static void keep_raised(machine *self)
+{
+    PyErr_Fetch(&self->raised[0], &self->raised[1], &self->raised[2]);
+    hutch_interrupt(self->box);
+}
+
+static void on_tick(void *user)
+{
+    machine *self = user;
+    /* Only the main thread runs signal handlers, so no other need wait for the GIL. */
+    if (self->raised[0] || syscall(SYS_gettid) != getpid())
+        return;
+    PyEval_RestoreThread(self->away);
+    if (PyErr_CheckSignals() < 0)
+        keep_raised(self);
+    self->away = PyEval_SaveThread();
+}
+
+static void on_output(void *user, uint32_t stream, const char *data, size_t len)
+{
+    machine *self = user;
+    if (self->raised[0] || !self->on_output)
+        return;
+    PyEval_RestoreThread(self->away);
+    PyObject *returned = PyObject_CallFunction(self->on_output, "Iy#", stream, data, (Py_ssize_t)len);
+    if (!returned)
+        keep_raised(self);
+    Py_XDECREF(returned);
+    self->away = PyEval_SaveThread();
+}
+
+/* Runs */
+
+/* NULL on failure. */
+static const hutch_event *advance(machine *self)
+{
+    const hutch_event *event = NULL;
+    hutch_error err;
+    self->away = PyEval_SaveThread();
+    hutch_status status = hutch_step(self->box, &event, &err);
+    PyEval_RestoreThread(self->away);
+    if (status != HUTCH_OK || event->kind == HUTCH_EVENT_DONE) {
+        self->running = false;
+        Py_CLEAR(self->on_output);
+    }
+    if (self->raised[0]) {
+        if (status == HUTCH_OK && event->kind == HUTCH_EVENT_DONE)
+            hutch_result_free(event->result);
+        PyErr_Restore(self->raised[0], self->raised[1], self->raised[2]);
+        self->raised[0] = NULL;
+        return NULL;
+    }
+    if (status == HUTCH_OK)
+        return event;
+    raise_error(&err);
+    return NULL;
+}
+
+static PyObject *event_object(const hutch_event *event)
+{
+    switch (event->kind) {
+    case HUTCH_EVENT_DONE:
+        return result_wrap_take(event->result);
+    case HUTCH_EVENT_CALL:
+        return Py_BuildValue("KIN", (unsigned long long)event->id, event->tool_index,
+                             decode(event->args, event->args_len, HUGE_AS_FLOAT));
+    case HUTCH_EVENT_WAIT:
+        return PyFloat_FromDouble((double)event->wait_ms / 1000);
+    default:
+        return PyLong_FromUnsignedLongLong(event->id);
+    }
+}
+
+/* Ends the run in progress, if there is one, and drops its result. */
+static bool drop_run(machine *self)
+{
+    Py_CLEAR(self->on_output);
+    while (self->running) {
+        hutch_interrupt(self->box);
+        const hutch_event *event = advance(self);
+        if (!event)
+            return false;
+        if (event->kind == HUTCH_EVENT_DONE)
+            hutch_result_free(event->result);
+    }
+    return true;
+}
+
+static bool read_run(PyObject *const *args, Py_ssize_t count, hutch_run *run)
+{
+    Py_ssize_t code_len, input_len;
+    if (count != 4)
+        return PyErr_BadArgument();
+    if (PyBytes_AsStringAndSize(args[0], (char **)&run->code, &code_len) < 0 ||
+        PyBytes_AsStringAndSize(args[2], (char **)&run->input, &input_len) < 0)
+        return false;
+    run->code_len = (size_t)code_len;
+    run->input_len = (size_t)input_len;
+    run->lang = (uint32_t)PyLong_AsLong(args[1]);
+    run->on_output = args[3] == Py_None ? NULL : on_output;
+    return !PyErr_Occurred();
+}
+
+static PyObject *start(machine *self, PyObject *const *args, Py_ssize_t count)
+{
+    hutch_run run = { .size = sizeof run, .on_tick = on_tick, .user = self };
+    if (!read_run(args, count, &run) || !enter(self))
+        return NULL;
+    hutch_error err;
+    /* A run is left over when its thread did not survive a fork. */
+    bool started = drop_run(self) && (!self->closed || fail("the sandbox is closed; make a new one")) &&
+                   (hutch_start(self->box, &run, &err) == HUTCH_OK || raise_error(&err));
+    if (started) {
+        self->running = true;
+        self->on_output = run.on_output ? Py_NewRef(args[3]) : NULL;
+    }
+    leave(self);
+    return started ? Py_NewRef(Py_None) : NULL;
+}
+
+static PyObject *step(machine *self, PyObject *unused)
+{
+    if (!enter(self))
+        return NULL;
+    const hutch_event *event = advance(self);
+    PyObject *object = event ? event_object(event) : NULL;
+    leave(self);
+    return object;
+}
+
+static PyObject *stop(machine *self, PyObject *unused)
+{
+    if (!self->running)
+        Py_RETURN_NONE;
+    if (!enter(self))
+        return NULL;
+    bool dropped = drop_run(self);
+    leave(self);
+    return dropped ? Py_NewRef(Py_None) : NULL;
+}
+
+static PyObject *interrupt(machine *self, PyObject *unused)
+{
+    if (self->running)
+        hutch_interrupt(self->box);
+    Py_RETURN_NONE;
+}
+
+static PyObject *close_machine(machine *self, PyObject *unused)
+{
+    self->closed = true;
+    if (self->running)
+        hutch_interrupt(self->box);
+    else if (pthread_mutex_trylock(&self->lock) == 0)
+        leave(self);
+    Py_RETURN_NONE;
+}
+
+/* Calls */
+
+static PyObject *encode_reply(machine *self, PyObject *value)
+{
+    return encode(value, "result", self->value_bytes, self->value_depth);
+}
+
+/* The answer is JSON as bytes, or the message of a failure as a string. */
+static PyObject *reply(machine *self, PyObject *const *args, Py_ssize_t count)
+{
+    if (count != 2) {
+        PyErr_BadArgument();
+        return NULL;
+    }
+    uint64_t id = PyLong_AsUnsignedLongLong(args[0]);
+    bool failed = !PyBytes_CheckExact(args[1]);
+    Py_ssize_t len = failed ? 0 : PyBytes_Size(args[1]);
+    const char *text = failed ? PyUnicode_AsUTF8AndSize(args[1], &len) : PyBytes_AsString(args[1]);
+    if (PyErr_Occurred() || !enter(self))
+        return NULL;
+    hutch_error err;
+    PyThreadState *state = len > LONG_REPLY ? PyEval_SaveThread() : NULL;
+    hutch_status status = (failed ? hutch_reply_error : hutch_reply)(self->box, id, text, (size_t)len, &err);
+    if (state)
+        PyEval_RestoreThread(state);
+    leave(self);
+    return status == HUTCH_OK ? Py_NewRef(Py_None) : raise_error(&err);
+}
+
+/* Leaves the machine, and gives what the library handed over as a string or, if it `is_json`, as its value. */
+static PyObject *leave_with(machine *self, hutch_status status, hutch_data *data, const hutch_error *err, bool is_json)
+{
+    leave(self);
+    if (status != HUTCH_OK)
+        return raise_error(err);
+    size_t len;
+    const char *text = hutch_data_get(data, &len);
+    PyObject *object =
+        is_json ? decode(text, len, HUGE_AS_FLOAT) : PyUnicode_DecodeUTF8(text, (Py_ssize_t)len, "replace");
+    hutch_data_free(data);
+    return object;
+}
+
+static PyObject *idempotency_key(machine *self, PyObject *call)
+{
+    uint64_t id = PyLong_AsUnsignedLongLong(call);
+    if (PyErr_Occurred() || !enter(self))
+        return NULL;
+    hutch_data *data = NULL;
+    hutch_error err;
+    hutch_status status = hutch_idempotency_key(self->box, id, &data, &err);
+    return leave_with(self, status, data, &err, false);
+}
+
+static PyObject *report(machine *self, hutch_status (*make)(hutch_sandbox *, hutch_data **, hutch_error *), bool is_json)
+{
+    if (!enter(self))
+        return NULL;
+    hutch_data *data = NULL;
+    hutch_error err;
+    hutch_status status = make(self->box, &data, &err);
+    return leave_with(self, status, data, &err, is_json);
+}
+
+static PyObject *describe(machine *self, PyObject *unused)
+{
+    return report(self, hutch_describe, false);
+}
+
+static PyObject *read_log(machine *self, PyObject *unused)
+{
+    return report(self, hutch_log, true);
+}
+
+/* The type */
+
+static PyObject *create(PyTypeObject *type, PyObject *args, PyObject *keywords)
+{
+    hutch_limits limits;
+    hutch_sandbox *box = sandbox_from_args(args, &limits);
+    machine *self = box ? (machine *)PyType_GenericAlloc(type, 0) : NULL;
+    if (!self) {
+        hutch_sandbox_free(box);
+        return NULL;
+    }
+    self->box = box;
+    self->value_bytes = limits.value_bytes;
+    self->value_depth = limits.value_depth;
+    self->wall_ms = limits.wall_ms;
+    pthread_mutex_init(&self->lock, NULL);
+    return (PyObject *)self;
+}
+
+static void dealloc(machine *self)
+{
+    PyTypeObject *type = Py_TYPE((PyObject *)self);
+    if (!self->user) /* or else a fork caught it in mid-step, and nothing in it can be trusted */
+        hutch_sandbox_free(self->box);
+    Py_XDECREF(self->on_output);
+    PyObject_Free(self);
+    Py_DECREF(type);
+}
+
+#define METHOD(name, function, convention) { name, (PyCFunction)(void (*)(void))(function), convention, NULL }
+
+static PyMethodDef methods[] = {
+    METHOD("start", start, METH_FASTCALL),
+    METHOD("step", step, METH_NOARGS),
+    METHOD("stop", stop, METH_NOARGS),
+    METHOD("interrupt", interrupt, METH_NOARGS),
+    METHOD("close", close_machine, METH_NOARGS),
+    METHOD("encode", encode_reply, METH_O),
+    METHOD("reply", reply, METH_FASTCALL),
+    METHOD("idempotency_key", idempotency_key, METH_O),
+    METHOD("describe", describe, METH_NOARGS),
+    METHOD("log", read_log, METH_NOARGS),
+    { 0 },
+};
+
+static PyMemberDef members[] = {
+    { "value_bytes", T_ULONGLONG, offsetof(machine, value_bytes), READONLY, NULL },
+    { "wall_ms", T_ULONGLONG, offsetof(machine, wall_ms), READONLY, NULL },
+    { 0 },
+};
+
+static PyType_Slot slots[] = {
+    { Py_tp_new, create }, { Py_tp_dealloc, dealloc }, { Py_tp_methods, methods }, { Py_tp_members, members }, { 0 },
+};
+
+PyType_Spec machine_spec = { "hutch._native.Machine", sizeof(machine), 0, Py_TPFLAGS_DEFAULT, slots };

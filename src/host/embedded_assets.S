@@ -1,0 +1,4 @@
+#include "embed.inc"
+
+    .section .rodata.assets, "a", @progbits
+    embed embedded_assets, assets.pack

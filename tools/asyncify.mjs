@@ -1,0 +1,52 @@
+// asyncify.mjs LINKED UNBOOTED GUEST: makes the guest's blocking C resumable. UNBOOTED is the whole result. GUEST is the
+// same without its data, since it starts from the booted image.
+// With HUTCH_ASYNCIFY_ASSERTS set, the guest traps if something waits beneath code that is not instrumented.
+import { readFileSync, writeFileSync } from 'node:fs';
+import { importFile } from './lib/dependencies.mjs';
+
+const BOUNDARY = 'uninstrumented_from_here';
+const FEATURES = ['MutableGlobals', 'NontrappingFPToInt', 'SignExt', 'BulkMemory', 'BulkMemoryOpt', 'SIMD128', 'Multivalue', 'ExtendedConst', 'CallIndirectOverlong'];
+const [DATA, DATA_COUNT] = [11, 12];
+
+/** The remove-list goes by name. Binaryen gives functions that share a name new ones, so these cannot clash. */
+function uninstrumented(binaryen, module) {
+  const names = Array.from({ length: module.getNumFunctions() }, (_, i) => binaryen.Function.getName(module.getFunctionByIndex(i)));
+  const first = names.indexOf(binaryen.getExportInfo(module.getExport(BOUNDARY)).value);
+  const listed = names.slice(first);
+  if (first < 0 || !listed.includes('JS_CallInternal') || listed.includes('fiber_suspend')) throw new Error('the linker has reordered the functions');
+  return listed;
+}
+
+function withoutData(wasm) {
+  const kept = [wasm.subarray(0, 8)];
+  for (let start = 8, end; start < wasm.length; start = end) {
+    let size = 0;
+    end = start + 1;
+    for (let shift = 0, more = true; more; shift += 7) {
+      size |= (wasm[end] & 127) << shift;
+      more = wasm[end++] > 127;
+    }
+    end += size;
+    if (wasm[start] !== DATA && wasm[start] !== DATA_COUNT) kept.push(wasm.subarray(start, end));
+  }
+  return Buffer.concat(kept);
+}
+
+const [linked, unbooted, guest] = process.argv.slice(2);
+const binaryen = await importFile('binaryen/index.js');
+const module = binaryen.readBinary(readFileSync(linked));
+module.setFeatures(FEATURES.reduce((all, name) => all | binaryen.Features[name], 0));
+binaryen.setOptimizeLevel(2);
+binaryen.setShrinkLevel(0);
+binaryen.setDebugInfo(false);
+binaryen.setPassArgument('asyncify-ignore-imports', '1');
+binaryen.setPassArgument('asyncify-removelist', uninstrumented(binaryen, module).join(','));
+if (process.env.HUTCH_ASYNCIFY_ASSERTS) binaryen.setPassArgument('asyncify-asserts', '1');
+module.runPasses(['strip-dwarf', 'strip-producers', 'asyncify']);
+for (const name of [BOUNDARY, 'asyncify_start_unwind', 'asyncify_stop_unwind', 'asyncify_start_rewind', 'asyncify_stop_rewind', 'asyncify_get_state']) {
+  module.removeExport(name);
+}
+binaryen.setDebugInfo(true); // keeps the names of functions, for profilers
+const wasm = module.emitBinary();
+writeFileSync(unbooted, wasm);
+writeFileSync(guest, withoutData(wasm));

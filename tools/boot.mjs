@@ -1,0 +1,37 @@
+// boot.mjs WASM ASSETS START OUT: boots the guest, and writes its memory from the address START on.
+// The image's first 32 bytes are a hash of the code, the assets and the rest of it: the id of this build.
+import { createHash } from 'node:crypto';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { readPack } from './lib/pack-format.mjs';
+import { instantiate, STILL_WORLD } from './lib/wasm.mjs';
+
+// From src/core/abi.h.
+const [MESSAGE_BOOT, GUEST_DONE, QUERY_ASSET] = [0, 0, 0];
+const PAGE = 4096;
+
+const [wasmPath, packPath, start, out] = process.argv.slice(2);
+const pack = readFileSync(packPath);
+const assets = new Map(readPack(pack));
+let offered;
+
+const { exports: guest, bytes } = instantiate(wasmPath, {
+  clock_time_get: STILL_WORLD.clock_time_get,
+  poll: () => 0,
+  query(kind, key, length) {
+    offered = kind === QUERY_ASSET ? assets.get(`${bytes(key, length)}`) : undefined;
+    return offered?.length ?? -1;
+  },
+  take: (into, length) => void offered.copy(bytes(into, length)),
+  emit(channel, data, length) {
+    throw new Error(`the guest did not boot: ${bytes(data, length)}`);
+  },
+});
+
+const initialSize = guest.memory.buffer.byteLength;
+if (guest.resume(MESSAGE_BOOT, 0n, 0) !== GUEST_DONE) throw new Error('the guest is still waiting after its boot');
+if (guest.memory.buffer.byteLength !== initialSize) throw new Error('the booted guest needs a larger GUEST_INITIAL_BYTES');
+
+const used = bytes(Number(start), guest.heap_top() - Number(start));
+const image = Buffer.concat([used], Math.ceil(used.length / PAGE) * PAGE);
+createHash('sha256').update(readFileSync(wasmPath)).update(pack).update(image).digest().copy(image);
+writeFileSync(out, image);
