@@ -6,8 +6,8 @@ set(WASM_TARGET --target=wasm32-wasi -mcpu=lime1+simd128+bulk_memory -O2 -g0 -fn
 set(NODE ${CMAKE_COMMAND} -E env HUTCH_NODE_MODULES=${NODE_MODULES} node)
 file(GLOB tool_modules CONFIGURE_DEPENDS tools/lib/*.mjs)
 
-# Compiles each of SOURCES to wasm, and appends the objects to the list `objects`.
-function(wasm_compile objects folder)
+# Compiles each of SOURCES to wasm, and appends the objects to the list named `into`.
+function(wasm_compile into folder)
   cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "SOURCES;FLAGS")
   file(MAKE_DIRECTORY ${GUEST_OUT}/${folder})
   foreach(source ${arg_SOURCES})
@@ -18,9 +18,9 @@ function(wasm_compile objects folder)
       COMMAND_EXPAND_LISTS
       COMMAND ${ZIG_ENV} ${CMAKE_C_COMPILER_LAUNCHER} ${ZIG_CC} ${WASM_TARGET} -std=gnu11 -ffile-prefix-map=${ROOT}/=
               ${arg_FLAGS} -MD -MF ${object}.d -c ${source} -o ${object})
-    list(APPEND ${objects} ${object})
+    list(APPEND ${into} ${object})
   endforeach()
-  set(${objects} ${${objects}} PARENT_SCOPE)
+  set(${into} ${${into}} PARENT_SCOPE)
 endfunction()
 
 # Another project's code in the guest. Nothing may wait beneath it. Our code may include from HEADERS.
@@ -74,9 +74,8 @@ foreach(library ${GUEST_LIBRARIES})
 endforeach()
 
 set(wasm_link ${ZIG_ENV} ${ZIG_CC} ${WASM_TARGET} -g -mexec-model=reactor -Wl,-z,stack-size=${GUEST_STACK_BYTES})
-math(EXPR data_start "${GUEST_STACK_BYTES} + 32") # the image starts with the build's hash
 add_custom_command(OUTPUT ${GUEST_OUT}/linked.wasm DEPENDS ${objects} COMMENT "wasm: link" VERBATIM
-  COMMAND ${wasm_link} -Wl,--global-base=${data_start} -Wl,--initial-memory=${GUEST_INITIAL_BYTES} ${objects}
+  COMMAND ${wasm_link} -Wl,--initial-memory=${GUEST_INITIAL_BYTES} ${objects}
           -o ${GUEST_OUT}/linked.wasm)
 
 add_custom_command(OUTPUT ${GUEST_OUT}/unbooted.wasm ${GUEST_OUT}/guest.wasm COMMENT "wasm: Asyncify" VERBATIM

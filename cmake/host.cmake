@@ -7,7 +7,7 @@ file(GLOB_RECURSE CLI_SOURCES CONFIGURE_DEPENDS src/cli/*.c)
 add_library(settings INTERFACE)
 target_include_directories(settings INTERFACE include src)
 target_include_directories(settings SYSTEM INTERFACE ${YYJSON_DIR} ${WASMTIME_DIR}/include)
-target_compile_definitions(settings INTERFACE HUTCH_VERSION="${PROJECT_VERSION}" "yyjson_api="
+target_compile_definitions(settings INTERFACE _GNU_SOURCE HUTCH_VERSION="${PROJECT_VERSION}" "yyjson_api="
   GUEST_STACK_BYTES=${GUEST_STACK_BYTES} GUEST_INITIAL_BYTES=${GUEST_INITIAL_BYTES})
 target_compile_options(settings INTERFACE "$<$<COMPILE_LANGUAGE:C>:${WARNINGS}>" -ffunction-sections -fdata-sections
                        -ffile-prefix-map=${ROOT}/=)

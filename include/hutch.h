@@ -167,7 +167,7 @@ HUTCH_API hutch_status hutch_step(hutch_sandbox *box, const hutch_event **out, h
 
 /* Answers a call, in any order, with one JSON value. A value that is malformed or past a limit becomes an error in the
  * script. Fails on an id that was never handed out or is already answered. */
-HUTCH_API hutch_status hutch_reply(hutch_sandbox *box, uint64_t id, const char *json, size_t len, hutch_error *err);
+HUTCH_API hutch_status hutch_reply(hutch_sandbox *box, uint64_t id, const char *value, size_t len, hutch_error *err);
 
 /* Answers a call with a failure, which the script can catch. The model reads `message`. */
 HUTCH_API hutch_status hutch_reply_error(hutch_sandbox *box, uint64_t id, const char *message, size_t len,

@@ -1,5 +1,5 @@
 // boot.mjs WASM ASSETS START OUT: boots the guest, and writes its memory from the address START on.
-// The image's first 32 bytes are a hash of the code, the assets and the rest of it: the id of this build.
+// The image's last 32 bytes are a hash of the code, the assets and the rest of it: the id of this build.
 import { createHash } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { readPack } from './lib/pack-format.mjs';
@@ -8,6 +8,7 @@ import { instantiate, STILL_WORLD } from './lib/wasm.mjs';
 // From src/core/abi.h.
 const [MESSAGE_BOOT, GUEST_DONE, QUERY_ASSET] = [0, 0, 0];
 const PAGE = 4096;
+const HASH_BYTES = 32;
 
 const [wasmPath, packPath, start, out] = process.argv.slice(2);
 const pack = readFileSync(packPath);
@@ -32,6 +33,6 @@ if (guest.resume(MESSAGE_BOOT, 0n, 0) !== GUEST_DONE) throw new Error('the guest
 if (guest.memory.buffer.byteLength !== initialSize) throw new Error('the booted guest needs a larger GUEST_INITIAL_BYTES');
 
 const used = bytes(Number(start), guest.heap_top() - Number(start));
-const image = Buffer.concat([used], Math.ceil(used.length / PAGE) * PAGE);
-createHash('sha256').update(readFileSync(wasmPath)).update(pack).update(image).digest().copy(image);
+const image = Buffer.concat([used], Math.ceil((used.length + HASH_BYTES) / PAGE) * PAGE);
+createHash('sha256').update(readFileSync(wasmPath)).update(pack).update(image).digest().copy(image, image.length - HASH_BYTES);
 writeFileSync(out, image);

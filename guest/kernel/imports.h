@@ -27,8 +27,8 @@ int32_t native_import(const void **cache, const char *module, const char *name, 
 IMPORT("hutch", take, (uintptr_t into, uintptr_t len), (into, len));
 IMPORT("hutch", query, (uint32_t kind, uintptr_t key, uintptr_t len), (kind, key, len));
 IMPORT("hutch", emit, (uint32_t channel, uintptr_t data, uintptr_t len), (channel, data, len));
-IMPORT("hutch", call, (uint64_t id, uintptr_t name, uintptr_t name_len, uintptr_t json, uintptr_t json_len),
-       (id, name, name_len, json, json_len));
+IMPORT("hutch", call, (uint64_t id, uintptr_t name, uintptr_t name_len, uintptr_t args, uintptr_t args_len),
+       (id, name, name_len, args, args_len));
 IMPORT("hutch", poll, (void), (0));
 IMPORT("hutch", wake_at, (uint64_t ms), (ms));
 IMPORT("hutch", nap, (uint32_t ms), (ms));

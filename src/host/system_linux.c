@@ -1,5 +1,4 @@
 /* Linux on x86-64. */
-#define _GNU_SOURCE
 #include "host/system.h"
 
 #include "core/platform.h"
@@ -108,13 +107,14 @@ static int find_in_object(struct dl_phdr_info *object, size_t size, void *arg)
     return 0;
 }
 
-/* An upgrade may have replaced the file since it was loaded. The image starts with the build's hash, which tells. */
+/* An upgrade may have replaced the file since it was loaded. The image ends with the build's hash, which tells. */
 static bool holds_image(int fd, off_t offset, bytes image)
 {
-    char start[32];
+    char hash[32];
+    size_t at = image.len - sizeof hash;
     struct stat file;
     return fstat(fd, &file) == 0 && file.st_size >= offset + (off_t)image.len &&
-           pread(fd, start, sizeof start, offset) == sizeof start && memcmp(start, image.ptr, sizeof start) == 0;
+           pread(fd, hash, sizeof hash, offset + (off_t)at) == sizeof hash && memcmp(hash, image.ptr + at, sizeof hash) == 0;
 }
 
 static bool map_from_own_file(void *at, bytes image)

@@ -331,9 +331,9 @@ static hutch_status reply(hutch_sandbox *box, uint64_t id, guest_message kind, b
     return HUTCH_OK;
 }
 
-hutch_status hutch_reply(hutch_sandbox *box, uint64_t id, const char *json, size_t len, hutch_error *err)
+hutch_status hutch_reply(hutch_sandbox *box, uint64_t id, const char *value, size_t len, hutch_error *err)
 {
-    return reply(box, id, MESSAGE_VALUE, (bytes){ json, len }, err);
+    return reply(box, id, MESSAGE_VALUE, (bytes){ value, len }, err);
 }
 
 hutch_status hutch_reply_error(hutch_sandbox *box, uint64_t id, const char *message, size_t len, hutch_error *err)

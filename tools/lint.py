@@ -1,0 +1,81 @@
+"""lint.py lint|format [FILE...]: checks or formats those files, or all that git knows or would add."""
+
+import os
+import re
+import subprocess
+import sys
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+BIN = Path(sys.executable).parent
+TYPED_PYTHON = ("python/", "bench/", "tools/", "examples/")
+WASM_ONLY = re.compile(r"guest/kernel/wasm/|guest/js/engine/compile\.c")
+PART_OF_ANOTHER_PROJECT = re.compile(r"guest/(js/engine/engine\.c|vendor/)")  # each includes that project's source
+
+Command = Sequence[str | Path]
+
+
+def part(name: str) -> str:
+    said = subprocess.run([sys.executable, "tools/deps.py"], capture_output=True, text=True, check=True).stdout
+    return dict(re.findall(r'set\((\w+) "(.*)"\)', said))[name]
+
+
+def ending(files: list[str], *suffixes: str) -> list[str]:
+    return [file for file in files if file.endswith(suffixes)]
+
+
+def tidy_commands(files: list[str]) -> Iterator[Command]:
+    for file in ending(files, ".c"):
+        tidy: Command = [BIN / "clang-tidy", "--quiet", file]
+        if WASM_ONLY.match(file):
+            libc = Path(part("ZIG")).parent / "lib/libc/include"
+            headers = (libc / "wasm-wasi-musl", libc / "generic-musl", part("QUICKJS_DIR"))
+            yield [*tidy, "--", "--target=wasm32-wasi", "-Iguest", "-Isrc", *(f"-isystem{path}" for path in headers)]
+        elif not PART_OF_ANOTHER_PROJECT.match(file):
+            yield [*tidy, "-p", "build", "--extra-arg=-Wno-unknown-warning-option"]
+
+
+def lint_commands(files: list[str]) -> Iterator[Command]:
+    if typed := [file for file in ending(files, ".py") if file.startswith(TYPED_PYTHON)]:
+        yield [BIN / "mypy", *typed]
+    if scripts := ending(files, ".js", ".mjs"):
+        yield ["node", Path(os.environ["HUTCH_NODE_MODULES"], "eslint/bin/eslint.js"), "--max-warnings=0", *scripts]
+    if python := ending(files, ".py", ".pyi"):
+        yield [BIN / "ruff", "check", "--quiet", "--output-format=concise", *python]
+        yield [BIN / "ruff", "format", "--check", "--quiet", *python]
+    if c := ending(files, ".c", ".h"):
+        yield [BIN / "clang-format", "--dry-run", "--Werror", *c]
+    yield from tidy_commands(files)
+
+
+def format_commands(files: list[str]) -> Iterator[Command]:
+    if python := ending(files, ".py", ".pyi"):
+        yield [BIN / "ruff", "format", "--quiet", *python]
+    if c := ending(files, ".c", ".h"):
+        yield [BIN / "clang-format", "-i", *c]
+
+
+def passes(command: Command) -> bool:
+    done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False)
+    if done.returncode:
+        print(done.stdout, flush=True)
+    return done.returncode == 0
+
+
+def main() -> int:
+    os.chdir(ROOT)
+    os.environ["HUTCH_NODE_MODULES"] = part("NODE_MODULES")
+    verb, *files = sys.argv[1:]
+    listing = ["git", "ls-files", "--cached", "--others", "--exclude-standard"]
+    files = files or subprocess.run(listing, capture_output=True, text=True, check=True).stdout.splitlines()
+    files = [file for file in files if Path(file).exists()]
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        results = list(pool.map(passes, (lint_commands if verb == "lint" else format_commands)(files)))
+    print(f"{verb}: {len(files)} files, {results.count(False)} checks failed")
+    return 0 if all(results) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
