@@ -14,8 +14,8 @@ typedef struct {
     /* The script's own promise, whose rejection ends the run at once. While `main_is_wrapped`, it is of { value }. */
     JSValue main;
     bool main_is_wrapped;
-    JSValue ticks;   /* to call before the next microtasks, or undefined */
-    JSValue turn;    /* to call at `turn_ms`, or undefined. It keeps the run alive */
+    JSValue ticks; /* to call before the next microtasks, or undefined */
+    JSValue turn;  /* to call at `turn_ms`, or undefined. It keeps the run alive */
     int64_t turn_ms;
     value_list rejected;  /* with no handler at the time */
     value_list after_run; /* functions that clear what the library kept for a run */
@@ -33,8 +33,8 @@ void loop_drop(struct realm *r);
 /* Takes `promise`, or an exception, as the script's outcome. */
 void loop_set_main_take(struct realm *r, JSValue promise, bool is_wrapped);
 
-/* Runs what is queued, then one answer or timer. Returns true if nothing is left to wait for. Otherwise it has said what
- * should wake the task, or the task is ending. */
+/* Runs what is queued, then one answer or timer. Returns true if nothing is left to wait for. Otherwise it has said
+ * what should wake the task, or the task is ending. */
 bool loop_step(struct realm *r);
 
 /* Frees `result`. If it is an exception, that is uncaught: it is reported, and the task ends. */

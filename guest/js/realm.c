@@ -8,7 +8,7 @@
 #include <stdio.h>
 
 enum {
-    STACK_RESERVE = 96 << 10, /* for C that the engine calls once its own check has passed */
+    STACK_RESERVE = 96 << 10,     /* for C that the engine calls once its own check has passed */
     LEAST_GC_THRESHOLD = 8 << 20, /* a collection writes to every object, so it unshares the whole image */
 };
 
@@ -83,7 +83,8 @@ static JSValue load_module(realm *r, const char *name)
     JS_FreeValue(ctx, done);
     if (!JS_IsException(done))
         return module;
-    JS_SetPropertyStr(ctx, r->modules, name, JS_UNDEFINED); /* a stop can cut a module short; load it afresh next time */
+    JS_SetPropertyStr(ctx, r->modules, name,
+                      JS_UNDEFINED); /* a stop can cut a module short; load it afresh next time */
     JS_FreeValue(ctx, module);
     return JS_EXCEPTION;
 }
@@ -164,7 +165,8 @@ realm *realm_new(void)
     heap *h = heap_new();
     realm *r = must_have(zeroed_in_heap(h, 1, sizeof *r));
     r->heap = h;
-    r->rt = must_have(JS_NewRuntime3(&(JSRuntimeOptions){ JS_RUNTIME_OPTIONS_VERSION, &allocator, h, fixed_seed, NULL }));
+    r->rt =
+        must_have(JS_NewRuntime3(&(JSRuntimeOptions){ JS_RUNTIME_OPTIONS_VERSION, &allocator, h, fixed_seed, NULL }));
     JS_SetGCThreshold(r->rt, LEAST_GC_THRESHOLD);
     realm_enter(r);
     JSContext *ctx = r->ctx = must_have(JS_NewContext(r->rt));

@@ -1,7 +1,8 @@
 /* One world of JavaScript: an engine, its globals, and our library loaded into it on demand.
  *
- * A file lib/PATH.js is a strict CommonJS module that others load as require('PATH'). Its free names for built-in globals
- * are rewritten by the build to read a copy, `builtins`, so a script that declares its own `Map` cannot disturb it. */
+ * A file lib/PATH.js is a strict CommonJS module that others load as require('PATH'). Its free names for built-in
+ * globals are rewritten by the build to read a copy, `builtins`, so a script that declares its own `Map` cannot disturb
+ * it. */
 #pragma once
 
 #include "js/binding.h"

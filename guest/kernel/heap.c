@@ -37,7 +37,8 @@ heap *heap_use(heap *h)
 
 void *heap_try_resize(heap *h, void *block, size_t size)
 {
-    heap *header = size < SIZE_MAX - sizeof *header ? realloc(block ? (heap *)block - 1 : NULL, sizeof *header + size) : NULL;
+    heap *header =
+        size < SIZE_MAX - sizeof *header ? realloc(block ? (heap *)block - 1 : NULL, sizeof *header + size) : NULL;
     if (!header)
         return NULL;
     if (!block)

@@ -7,7 +7,8 @@
 #include "kernel/task.h"
 
 typedef struct {
-    /* Before it returns, it says what should wake it, or calls task_finish(). An answer or a child's end always does. */
+    /* Before it returns, it says what should wake it, or calls task_finish(). An answer or a child's end always does.
+     */
     void (*step)(void *arg);
     /* Called once when the task ends, however it does. It must not wait. */
     void (*drop)(void *arg);

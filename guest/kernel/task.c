@@ -229,7 +229,8 @@ _Noreturn void task_fail_run(const char *message)
 static void deliver_signal(task *t, int signal)
 {
     uint64_t bit = signal == SIGNAL_KILL ? 0 : signal_bit(signal);
-    uint64_t harmless = signal_bit(SIGNAL_CHLD) | signal_bit(SIGNAL_CONT) | signal_bit(SIGNAL_URG) | signal_bit(SIGNAL_WINCH);
+    uint64_t harmless =
+        signal_bit(SIGNAL_CHLD) | signal_bit(SIGNAL_CONT) | signal_bit(SIGNAL_URG) | signal_bit(SIGNAL_WINCH);
     if (t->state == TASK_ENDED || t->doomed || signal == 0)
         return;
     if (t->caught_signals & bit) {

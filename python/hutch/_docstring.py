@@ -6,9 +6,7 @@ import inspect
 import re
 from collections.abc import Iterator
 
-_PARAMETER_TITLES = (
-    "args|arguments|parameters|params|keyword args|keyword arguments|other parameters|attributes|fields"
-)
+_PARAMETER_TITLES = "args|arguments|parameters|params|keyword args|keyword arguments|other parameters|attributes|fields"
 _GOOGLE_TITLE = re.compile(rf"(?:{_PARAMETER_TITLES}):", re.IGNORECASE)
 _NUMPY_TITLE = re.compile(_PARAMETER_TITLES, re.IGNORECASE)
 _UNDERLINE = re.compile(r"-{3,}")

@@ -51,7 +51,9 @@ class Machine:
         limits: tuple[int, ...],
         /,
     ) -> None: ...
-    def start(self, code: bytes, lang: int, stdin: bytes, on_output: Callable[[int, bytes], None] | None, /) -> None: ...
+    def start(
+        self, code: bytes, lang: int, stdin: bytes, on_output: Callable[[int, bytes], None] | None, /
+    ) -> None: ...
     def step(self) -> Result | tuple[int, int, dict[str, Any]] | float | int:
         """The result; a call's id, tool and arguments; the seconds to wait; or the id of an abandoned call."""
 

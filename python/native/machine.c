@@ -19,7 +19,7 @@ typedef struct {
     unsigned long user, user_forks; /* the thread that holds `lock` or 0, and its fork_count */
     bool running, closed;
     PyObject *on_output;
-    PyThreadState *away;  /* of the thread inside hutch_step() */
+    PyThreadState *away; /* of the thread inside hutch_step() */
     PyObject *raised[3]; /* what a callback raised, until hutch_step() returns */
 } machine;
 
@@ -274,7 +274,8 @@ static PyObject *idempotency_key(machine *self, PyObject *call)
     return leave_with(self, status, data, &err, false);
 }
 
-static PyObject *report(machine *self, hutch_status (*make)(hutch_sandbox *, hutch_data **, hutch_error *), bool is_json)
+static PyObject *report(machine *self, hutch_status (*make)(hutch_sandbox *, hutch_data **, hutch_error *),
+                        bool is_json)
 {
     if (!enter(self))
         return NULL;

@@ -114,8 +114,9 @@ static bool make_exceptions(void)
     if (!place)
         return false;
     policy_error_type = PyErr_NewExceptionWithDoc(
-        "hutch.PolicyError", "The policy has a mistake at `line` and `column`. Each counts from 1, or is 0 for no place.",
-        error_type, place);
+        "hutch.PolicyError",
+        "The policy has a mistake at `line` and `column`. Each counts from 1, or is 0 for no place.", error_type,
+        place);
     Py_DECREF(place);
     return policy_error_type != NULL;
 }

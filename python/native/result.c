@@ -78,9 +78,9 @@ static PyObject *get_part(result_object *self, void *which)
 
 static PyObject *get_status(result_object *self, void *unused)
 {
-    static const char *const names[] = {
-        [HUTCH_RAN_OK] = "ok", [HUTCH_RAN_ERROR] = "error", [HUTCH_RAN_LIMIT] = "limit"
-    };
+    static const char *const names[] = { [HUTCH_RAN_OK] = "ok",
+                                         [HUTCH_RAN_ERROR] = "error",
+                                         [HUTCH_RAN_LIMIT] = "limit" };
     return PyUnicode_FromString(names[hutch_result_status(self->result)]);
 }
 

@@ -111,7 +111,8 @@ static size_t after(const editor *e, size_t at)
 
 static size_t before(const editor *e, size_t at)
 {
-    while (at > 0 && ((e->line.ptr[--at] & 0xC0) == 0x80 || width_at(e, at) == 0)) {}
+    while (at > 0 && ((e->line.ptr[--at] & 0xC0) == 0x80 || width_at(e, at) == 0)) {
+    }
     return at;
 }
 

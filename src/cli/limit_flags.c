@@ -23,8 +23,17 @@ static const measure duration = {
 
 static const measure size = {
     "a size above 0, such as 64K, 256M or 1G",
-    { { "", 1 << 20 }, { "G", 1 << 30 }, { "M", 1 << 20 }, { "K", 1 << 10 }, { "B", 1 }, { "GB", 1 << 30 }, { "MB", 1 << 20 },
-      { "KB", 1 << 10 }, { "GiB", 1 << 30 }, { "MiB", 1 << 20 }, { "KiB", 1 << 10 } },
+    { { "", 1 << 20 },
+      { "G", 1 << 30 },
+      { "M", 1 << 20 },
+      { "K", 1 << 10 },
+      { "B", 1 },
+      { "GB", 1 << 30 },
+      { "MB", 1 << 20 },
+      { "KB", 1 << 10 },
+      { "GiB", 1 << 30 },
+      { "MiB", 1 << 20 },
+      { "KiB", 1 << 10 } },
 };
 
 static const measure count = { "a whole number above 0", { { "", 1 } } };

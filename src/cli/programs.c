@@ -33,7 +33,9 @@ static void close_fd(int *fd)
     *fd = -1;
 }
 
-static void wake_up(int number) {}
+static void wake_up(int number)
+{
+}
 
 /* Done at the first call, so that a script which makes none does not pay for it. */
 static void prepare(programs *all)
@@ -83,7 +85,8 @@ static int spawn(const char *command, const int streams[STREAMS], pid_t *pid)
         sigaddset(&restored, SIGPIPE);
         posix_spawnattr_setsigdefault(&attributes, &restored);
         posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGDEF);
-        error = posix_spawn(pid, "/bin/sh", &actions, &attributes, (char *[]){ "sh", "-c", (char *)command, NULL }, environ);
+        error = posix_spawn(pid, "/bin/sh", &actions, &attributes, (char *[]){ "sh", "-c", (char *)command, NULL },
+                            environ);
         posix_spawnattr_destroy(&attributes);
     }
     posix_spawn_file_actions_destroy(&actions);
@@ -265,7 +268,8 @@ static void kill_at(program **link)
     *link = p->next;
     /* One that hutch has no right to kill, such as sudo, might never end. */
     int options = kill(-p->pid, SIGKILL) == 0 && kill(p->pid, SIGKILL) == 0 ? 0 : WNOHANG;
-    while (waitpid(p->pid, NULL, options) < 0 && errno == EINTR) {}
+    while (waitpid(p->pid, NULL, options) < 0 && errno == EINTR) {
+    }
     program_free(p);
 }
 

@@ -18,8 +18,8 @@ typedef struct {
 /* Starts `command` in a process group of its own. If that fails, so does the call. */
 void programs_start(programs *all, const hutch_event *call, const char *command);
 
-/* Moves the programs' input and output, waiting at most `wait_ms` for something to happen. It never uses the sandbox, so
- * a callback may call it. Returns whether `also_fd` can be read; give -1 for none. */
+/* Moves the programs' input and output, waiting at most `wait_ms` for something to happen. It never uses the sandbox,
+ * so a callback may call it. Returns whether `also_fd` can be read; give -1 for none. */
 bool programs_pump(programs *all, int also_fd, int wait_ms);
 
 /* Answers the calls whose programs have ended. Returns whether there were any. */

@@ -136,7 +136,8 @@ int prompt_run(const settings *given, const prompt_style *style)
         editor_open(&p.editor);
         if (p.editor.is_terminal)
             fprintf(stderr, "hutch %s, %s. Ctrl-D leaves.\n", hutch_version(), style->language_name);
-        while (take_line(&p)) {}
+        while (take_line(&p)) {
+        }
         editor_close(&p.editor);
     }
     drop_entry(&p);

@@ -21,7 +21,8 @@ static uint32_t status_of(const session *s, const hutch_result *result)
 static bytes error_of(const session *s, hutch_result *result)
 {
     if (s->stop == STOP_WALL_TIME)
-        return BYTES("The script was stopped at the wall time limit (wall_seconds) while it waited for standard input.");
+        return BYTES(
+            "The script was stopped at the wall time limit (wall_seconds) while it waited for standard input.");
     return report_part(result, HUTCH_RESULT_ERROR);
 }
 

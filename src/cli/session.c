@@ -84,8 +84,9 @@ bool session_open(const settings *given, session *out)
         return complain("%s", err.message);
     buf policy = { 0 };
     const char *path = given->policy_path;
-    bool ok = (!path || (text_file_read(path, LARGEST_POLICY, &policy) && text_expect_utf8(path, buf_bytes(&policy)))) &&
-              make_sandbox(out, &policy);
+    bool ok =
+        (!path || (text_file_read(path, LARGEST_POLICY, &policy) && text_expect_utf8(path, buf_bytes(&policy)))) &&
+        make_sandbox(out, &policy);
     buf_free(&policy);
     out->programs = (programs){ .box = out->box, .most_output = out->limits.value_bytes };
     catch_signals();

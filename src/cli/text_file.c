@@ -35,7 +35,8 @@ static void add_code_point(buf *out, uint32_t point)
 
 static uint32_t unit_at(bytes text, size_t at, bool big_endian)
 {
-    return at + 2 > text.len ? 0 : (uint32_t)(uint8_t)text.ptr[at + !big_endian] << 8 | (uint8_t)text.ptr[at + big_endian];
+    return at + 2 > text.len ? 0
+                             : (uint32_t)(uint8_t)text.ptr[at + !big_endian] << 8 | (uint8_t)text.ptr[at + big_endian];
 }
 
 static bool convert_utf16(const char *name, buf *text, bool big_endian)

@@ -4,8 +4,8 @@
 #include "core/base/buf.h"
 
 /* Reads `path`, or standard input if that is NULL, into the empty *out. Drops a byte order mark and turns UTF-16 into
- * UTF-8. If the first line ends in CRLF, every CRLF becomes LF. Stops, and fails, once the text is sure to be longer than
- * `most`. Complains if it fails. */
+ * UTF-8. If the first line ends in CRLF, every CRLF becomes LF. Stops, and fails, once the text is sure to be longer
+ * than `most`. Complains if it fails. */
 bool text_file_read(const char *path, uint64_t most, buf *out);
 
 /* Complains, with the line, unless `text` is UTF-8. */

@@ -7,7 +7,8 @@ enum { REFUSED = -1, WASI_EFAULT = 21, WASI_EIO = 29, LONGEST_NAP_MS = 20, MOST_
 
 static bool read_bytes(const guest_memory *memory, const uint64_t *at_and_len, bytes *out)
 {
-    *out = at_and_len[1] ? (bytes){ guest_span(memory, at_and_len[0], at_and_len[1]), (size_t)at_and_len[1] } : BYTES("");
+    *out =
+        at_and_len[1] ? (bytes){ guest_span(memory, at_and_len[0], at_and_len[1]), (size_t)at_and_len[1] } : BYTES("");
     return out->ptr != NULL;
 }
 

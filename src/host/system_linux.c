@@ -114,7 +114,8 @@ static bool holds_image(int fd, off_t offset, bytes image)
     size_t at = image.len - sizeof hash;
     struct stat file;
     return fstat(fd, &file) == 0 && file.st_size >= offset + (off_t)image.len &&
-           pread(fd, hash, sizeof hash, offset + (off_t)at) == sizeof hash && memcmp(hash, image.ptr + at, sizeof hash) == 0;
+           pread(fd, hash, sizeof hash, offset + (off_t)at) == sizeof hash &&
+           memcmp(hash, image.ptr + at, sizeof hash) == 0;
 }
 
 static bool map_from_own_file(void *at, bytes image)

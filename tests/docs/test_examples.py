@@ -13,7 +13,9 @@ PAGES = [page for page in sorted([*ROOT.glob("README.md"), *ROOT.glob("docs/*.md
 
 
 def run_python(script: Path, folder: Path) -> str:
-    done = subprocess.run([sys.executable, script], cwd=folder, capture_output=True, text=True, timeout=120, check=False)
+    done = subprocess.run(
+        [sys.executable, script], cwd=folder, capture_output=True, text=True, timeout=120, check=False
+    )
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
 

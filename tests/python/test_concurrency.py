@@ -77,7 +77,9 @@ def test_where_tools_run() -> None:
     async def loop() -> int:
         return id(asyncio.get_running_loop())
 
-    box = Sandbox({"sync": lambda: threading.get_ident(), "threaded": as_threaded(lambda: threading.get_ident()), "loop": loop})
+    box = Sandbox(
+        {"sync": lambda: threading.get_ident(), "threaded": as_threaded(lambda: threading.get_ident()), "loop": loop}
+    )
     code, here = "[await sync(), await threaded(), await loop()]", threading.get_ident()
 
     async def main() -> None:

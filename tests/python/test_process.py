@@ -9,7 +9,8 @@ HARD_TO_STOP = "Array.prototype.copyWithin.call({length: 2 ** 52}, 0, 1)"
 
 
 @pytest.mark.parametrize(
-    "code", ["for (;;) {}", HARD_TO_STOP, "await new Promise(r => setTimeout(r, 60000))", "await hang()", "await sleep()"]
+    "code",
+    ["for (;;) {}", HARD_TO_STOP, "await new Promise(r => setTimeout(r, 60000))", "await hang()", "await sleep()"],
 )
 def test_ctrl_c_stops_a_run(code: str) -> None:
     program = f"""

@@ -106,7 +106,10 @@ def test_large_values() -> None:
         (collections.deque([1]), [1]),
         (collections.OrderedDict(a=1), {"a": 1}),
         (MappingProxyType({"a": 1}), {"a": 1}),
-        ({1: "a", Color.RED: "b", date(2030, 1, 2): "c", None: "d"}, {"1": "a", "red": "b", "2030-01-02": "c", "null": "d"}),
+        (
+            {1: "a", Color.RED: "b", date(2030, 1, 2): "c", None: "d"},
+            {"1": "a", "red": "b", "2030-01-02": "c", "null": "d"},
+        ),
         (bytearray(b"ab"), b"ab"),
         (memoryview(b"ab"), b"ab"),
         ([Color.RED, Level.HIGH], ["red", 3]),
@@ -131,7 +134,14 @@ def test_other_types_become_plain(value: object, plain: object) -> None:
 def test_what_the_script_holds() -> None:
     values = [2**53 - 1, 2**53 + 1, 1e20, b"a", math.inf, Decimal("0.12345678901234567890123")]
     kinds = seen_by_script(values, "v.map(x => typeof x + ' ' + x.constructor.name)")
-    assert kinds == ["number Number", "bigint BigInt", "number Number", "object Uint8Array", "number Number", "object Number"]
+    assert kinds == [
+        "number Number",
+        "bigint BigInt",
+        "number Number",
+        "object Uint8Array",
+        "number Number",
+        "object Number",
+    ]
     assert seen_by_script({"id": 2**64}, "JSON.stringify(v)") == '{"id":18446744073709551616}'
 
 

@@ -73,7 +73,8 @@ static void test_descriptions_stay_text(void)
 }
 
 #define WRAPS(type) \
-    "{\"$defs\":{\"Id\":{\"type\":\"" type "\"},\"Row\":{\"items\":{\"$ref\":\"#/$defs/Id\"}}},\"$ref\":\"#/$defs/Row\"}"
+    "{\"$defs\":{\"Id\":{\"type\":\"" type \
+    "\"},\"Row\":{\"items\":{\"$ref\":\"#/$defs/Id\"}}},\"$ref\":\"#/$defs/Row\"}"
 
 static void test_names_are_shared_only_by_equal_types(void)
 {

@@ -73,7 +73,8 @@ static void test_large_parts(void)
     buf_add_text(&r.value, "{\"rows\":[");
     repeat(&r.value, "{\"id\":1,\"name\":\"é\"},", 19999);
     buf_add_text(&r.value, "{}],\"total\":5}");
-    CHECK_HAS(shown(&r, 200), "{\"id\":1,\"name\":\"é\"},\"... 19994 more items; the whole value is in $last\"],\"total\":5}");
+    CHECK_HAS(shown(&r, 200),
+              "{\"id\":1,\"name\":\"é\"},\"... 19994 more items; the whole value is in $last\"],\"total\":5}");
     CHECK(utf8_count(shown(&r, 16000)) > 15950);
     clear(&r);
 
@@ -99,7 +100,9 @@ static void add_random_text(buf *b, uint64_t *seed, const char *const *alphabet,
 
 static void add_random_value(buf *b, uint64_t *seed, int depth)
 {
-    static const char *const letters[] = { "a", "é", "😀", "\\\"", "\\\\", "\\n", "\\u0001", "\\ud83d\\ude00", "]", "," };
+    static const char *const letters[] = {
+        "a", "é", "😀", "\\\"", "\\\\", "\\n", "\\u0001", "\\ud83d\\ude00", "]", ","
+    };
     uint64_t kind = check_random(seed, depth < 6 && b->len < 20000 ? 6 : 3);
     if (kind == 0) {
         buf_add_text(b, "-1");
@@ -125,7 +128,8 @@ static void add_random_value(buf *b, uint64_t *seed, int depth)
 
 static void test_random_results(void)
 {
-    static const char *const noise[] = { "a", "\n", "é", "😀", "\xff", "\xf0\x9f", "\x80", "\"", "[", "{", "\\", ":", "]" };
+    static const char *const noise[] = { "a",  "\n", "é", "😀", "\xff", "\xf0\x9f", "\x80",
+                                         "\"", "[",  "{", "\\", ":",    "]" };
     uint64_t seed = 1;
     for (int round = 0; round < 300; round++) {
         hutch_result r = { 0 };

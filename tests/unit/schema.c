@@ -48,7 +48,8 @@ static const struct {
     { "{'allOf':[{'properties':{'a':{}}},{'properties':{'b':{}}}]}", "{'a':1,'b':2}", NULL },
     { "{'allOf':[{'properties':{'a':{}}},{'properties':{'b':{}}}]}", "{'c':1}", "!Known keys: 'a', 'b'" },
     { "{'allOf':[" X("{'properties':{'a':{}}}") "," X("{'properties':{'b':{}}}") "]}", "{'x':{'a':1,'b':2}}", NULL },
-    { "{'allOf':[{'properties':{'a':{}},'additionalProperties':false},{'properties':{'b':{}}}]}", "{'b':1}", "!unknown" },
+    { "{'allOf':[{'properties':{'a':{}},'additionalProperties':false},{'properties':{'b':{}}}]}", "{'b':1}",
+      "!unknown" },
 
     /* Bounds and sizes */
     { X("{'maximum':9007199254740992}"), "{'x':9007199254740993}", "!must be at most 9007199254740992" },
@@ -66,7 +67,8 @@ static const struct {
     { X("{'uniqueItems':true}"), "{'x':[1,'1',true,[1],{'a':1},10,0.1,-1]}", NULL },
     { X("{'uniqueItems':true}"), "{'x':[{'a':1.5,'b':0},3,{'b':-0,'a':15e-1}]}", "!x[2] must differ" },
     { X("{'uniqueItems':true}"), "{'x':[" DATE "," DATE_TAG "]}", "!x[1] must differ" },
-    { X("{'prefixItems':[{'type':'string'}],'items':{'type':'integer'}}"), "{'x':['a',1,'b']}", "!x[2] must be an int" },
+    { X("{'prefixItems':[{'type':'string'}],'items':{'type':'integer'}}"), "{'x':['a',1,'b']}",
+      "!x[2] must be an int" },
     { X("{'items':[{'type':'string'}],'additionalItems':false}"), "{'x':['a',1]}", "!x[1] is not allowed" },
 
     /* Unions and defaults */
@@ -161,8 +163,9 @@ static void test_work_is_bounded(void)
     check_nested("{'type':'object','anyOf':[" X("{'$ref':'#'}") "," X("{'$ref':'#'}") "]}", "{'x':", "1", "}", 60,
                  "!too much work");
     /* Giving up inside "not" must not count as passing it. */
-    check_nested("{'d':{'type':'object','anyOf':[" X("{'$ref':'#/d'}") "," X("{'$ref':'#/d'}") "]},'not':{'$ref':'#/d'}}",
-                 "{'x':", "1", "}", 60, "!too much work");
+    check_nested(
+        "{'d':{'type':'object','anyOf':[" X("{'$ref':'#/d'}") "," X("{'$ref':'#/d'}") "]},'not':{'$ref':'#/d'}}",
+        "{'x':", "1", "}", 60, "!too much work");
 
     buf args = { 0 };
     for (int i = 0; i < 50000; i++)

@@ -17,7 +17,8 @@ static inline const char *quoted(arena *a, const char *text)
 static inline tools *one_tool(const char *input, const char *output, hutch_error *err)
 {
     arena a = { 0 };
-    hutch_tool given = { sizeof given, .name = "t", .input_schema = quoted(&a, input), .output_schema = quoted(&a, output) };
+    hutch_tool given = { sizeof given, .name = "t", .input_schema = quoted(&a, input),
+                         .output_schema = quoted(&a, output) };
     tools *all = NULL;
     tools_new(&given, 1, &all, err);
     arena_free(&a);

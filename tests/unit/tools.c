@@ -20,7 +20,9 @@ static void check_answer(void (*ask)(const tools *, bytes, buf *), const tools *
 
 static void test_names(void)
 {
-    static const char *const names[] = { "stripe.refund", "a.b.d", "a.b-c", "a.b", "a.b.e", "stripe.charges.list", "ab" };
+    static const char *const names[] = {
+        "stripe.refund", "a.b.d", "a.b-c", "a.b", "a.b.e", "stripe.charges.list", "ab"
+    };
     tools *all = named(names, COUNT(names), NULL);
     CHECK(tools_count(all) == COUNT(names));
     for (size_t i = 0; i < COUNT(names); i++)
@@ -37,8 +39,9 @@ static void test_names(void)
                  "there is no tool named payments.refund. Did you mean stripe.refund?");
     check_answer(tools_explain_unknown, all, "stripe.zap",
                  "there is no tool named stripe.zap. The tools in stripe are: stripe.charges.list, stripe.refund");
-    check_answer(tools_explain_unknown, all, "stripe.charges",
-                 "stripe.charges is a group of tools, not a tool. The tools in stripe.charges are: stripe.charges.list");
+    check_answer(
+        tools_explain_unknown, all, "stripe.charges",
+        "stripe.charges is a group of tools, not a tool. The tools in stripe.charges are: stripe.charges.list");
     tools_free(all);
 
     all = named(NULL, 0, NULL);

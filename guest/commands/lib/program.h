@@ -4,7 +4,8 @@
 #include "kernel/task.h"
 
 /* Makes a child that runs argv, which ends in NULL and is copied. As with task_spawn(), the caller may still prepare
- * the child through task_enter(). A program that cannot start says why on its standard error, and ends with 126 or 127. */
+ * the child through task_enter(). A program that cannot start says why on its standard error, and ends with 126 or 127.
+ */
 task *program_spawn(char *const *argv);
 
 /* program_spawn() for `sh -c line`. */

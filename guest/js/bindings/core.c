@@ -103,7 +103,8 @@ static JSValue want_turn(JSContext *ctx, JSValueConst self, int argc, JSValueCon
     return JS_ToInt64(ctx, &l->turn_ms, argv[1]) < 0 ? JS_EXCEPTION : JS_UNDEFINED;
 }
 
-/* afterRun(function): calls it once, before the next run starts. A stop may cut it short, and it is then called again. */
+/* afterRun(function): calls it once, before the next run starts. A stop may cut it short, and it is then called again.
+ */
 static JSValue after_run(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
 {
     return value_list_add(ctx, &realm_of(ctx)->loop.after_run, argv[0]) ? JS_UNDEFINED : JS_EXCEPTION;

@@ -29,7 +29,8 @@ typedef struct {
 /* The engine writes an array index as an atom with this bit set. */
 static const JSAtom INDEX_ATOM = 1U << 31;
 
-/* classOf(object): "Map", "Date", "Uint8Array", "AsyncFunction", "Proxy", "Object" and so on, whatever its prototype. */
+/* classOf(object): "Map", "Date", "Uint8Array", "AsyncFunction", "Proxy", "Object" and so on, whatever its prototype.
+ */
 static JSValue class_of(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
 {
     if (!JS_IsObject(argv[0]))
@@ -69,7 +70,9 @@ static JSValue promise_state(JSContext *ctx, JSValueConst self, int argc, JSValu
     if (!JS_IsPromise(argv[0]))
         return JS_ThrowTypeError(ctx, "not a promise");
     JSPromiseStateEnum state = JS_PromiseState(ctx, argv[0]);
-    const char *name = state == JS_PROMISE_PENDING ? "pending" : state == JS_PROMISE_FULFILLED ? "fulfilled" : "rejected";
+    const char *name = state == JS_PROMISE_PENDING     ? "pending"
+                       : state == JS_PROMISE_FULFILLED ? "fulfilled"
+                                                       : "rejected";
     return pair_take(ctx, JS_NewString(ctx, name), JS_PromiseResult(ctx, argv[0]));
 }
 
@@ -92,13 +95,15 @@ static JSValue items_ahead(JSContext *ctx, const map_iterator *iterator)
     JSClassID class_id;
     map_state *map = JS_GetAnyOpaque(iterator->collection, &class_id);
     uint32_t count = 0;
-    for (struct list_head *at = iterator->last ? iterator->last->link.next : map->records.next; at != &map->records; at = at->next) {
+    for (struct list_head *at = iterator->last ? iterator->last->link.next : map->records.next; at != &map->records;
+         at = at->next) {
         const map_record *record = (const map_record *)((const char *)at - offsetof(map_record, link));
         if (record->deleted)
             continue;
         JSValueConst value = JS_IsSet(iterator->collection) ? record->key : record->value;
-        JSValue item = iterator->gives == GIVES_PAIRS ? pair_take(ctx, JS_DupValue(ctx, record->key), JS_DupValue(ctx, value))
-                                                      : JS_DupValue(ctx, iterator->gives == GIVES_KEYS ? record->key : value);
+        JSValue item = iterator->gives == GIVES_PAIRS
+                           ? pair_take(ctx, JS_DupValue(ctx, record->key), JS_DupValue(ctx, value))
+                           : JS_DupValue(ctx, iterator->gives == GIVES_KEYS ? record->key : value);
         if (JS_IsException(item) || JS_DefinePropertyValueUint32(ctx, items, count++, item, JS_PROP_C_W_E) < 0) {
             JS_FreeValue(ctx, items);
             return JS_EXCEPTION;

@@ -141,7 +141,9 @@ static int set_aside(JSContext *ctx, JSAtom name, bool is_lexical, JSValue *valu
     JSProperty *slot;
     JSShapeProperty *found = find_own_property(&slot, lexicals, name);
     if (found) {
-        int kind = JS_IsUninitialized(slot->u.value) ? WAS_NOTHING : found->flags & JS_PROP_WRITABLE ? WAS_LET : WAS_CONST;
+        int kind = JS_IsUninitialized(slot->u.value) ? WAS_NOTHING
+                   : found->flags & JS_PROP_WRITABLE ? WAS_LET
+                                                     : WAS_CONST;
         *value = kind == WAS_NOTHING ? JS_UNDEFINED : js_dup(slot->u.value);
         delete_property(ctx, lexicals, name);
         if (!is_lexical)
@@ -170,7 +172,8 @@ JSValue engine_begin_declarations(JSContext *ctx, JSValueConst compiled)
             return JS_UNDEFINED;
         JSAtom name = get_u32(instruction + 1);
         JSValue items[DECLARATION_ITEMS] = { JS_AtomToString(ctx, name), JS_UNDEFINED, JS_UNDEFINED };
-        items[EARLIER_KIND] = js_int32(set_aside(ctx, name, instruction[5] & DEFINE_GLOBAL_LEX_VAR, &items[EARLIER_VALUE]));
+        items[EARLIER_KIND] =
+            js_int32(set_aside(ctx, name, instruction[5] & DEFINE_GLOBAL_LEX_VAR, &items[EARLIER_VALUE]));
         for (int i = 0; i < DECLARATION_ITEMS; i++)
             JS_DefinePropertyValueUint32(ctx, list, count++, items[i], JS_PROP_C_W_E);
     }
@@ -183,7 +186,8 @@ static void end_declaration(JSContext *ctx, JSAtom name, const JSValue *items, J
     JSProperty *slot;
     JSShapeProperty *found = find_own_property(&slot, lexicals, name);
     if (found && JS_IsUninitialized(slot->u.value)) {
-        static const int flags[] = { 0, JS_PROP_CONFIGURABLE, JS_PROP_CONFIGURABLE | JS_PROP_WRITABLE, JS_PROP_WRITABLE };
+        static const int flags[] = { 0, JS_PROP_CONFIGURABLE, JS_PROP_CONFIGURABLE | JS_PROP_WRITABLE,
+                                     JS_PROP_WRITABLE };
         int kind = JS_VALUE_GET_INT(items[EARLIER_KIND]);
         delete_property(ctx, lexicals, name);
         if (kind != WAS_NOTHING)

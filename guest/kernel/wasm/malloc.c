@@ -1,5 +1,6 @@
 /* The guest's allocator: two-level segregated fit, with neighbours merged when freed. libc's rounds each block up to a
- * power of two and never merges, which would halve what fits in the memory limit and spread the image over more pages. */
+ * power of two and never merges, which would halve what fits in the memory limit and spread the image over more pages.
+ */
 #include <malloc.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -7,8 +8,8 @@
 #include <string.h>
 
 typedef struct block {
-    size_t before_size; /* of the block just below, if that is free; otherwise 0 */
-    size_t size;        /* with this header, and the bit IN_USE */
+    size_t before_size;            /* of the block just below, if that is free; otherwise 0 */
+    size_t size;                   /* with this header, and the bit IN_USE */
     struct block *next, *previous; /* only while free */
 } block;
 
@@ -108,7 +109,8 @@ static void *use(block *b, size_t span, size_t size)
 /* Lets the block at `b`, which is at the top, have `size` bytes. */
 static void *use_top(block *b, size_t size)
 {
-    uint64_t end = (uint64_t)(uintptr_t)b + size + sizeof(block), have = (uint64_t)__builtin_wasm_memory_size(0) * WASM_PAGE;
+    uint64_t end = (uint64_t)(uintptr_t)b + size + sizeof(block),
+             have = (uint64_t)__builtin_wasm_memory_size(0) * WASM_PAGE;
     if (end > have) {
         uint64_t wanted = (end + GROWTH - 1) / GROWTH * GROWTH;
         if (__builtin_wasm_memory_grow(0, (size_t)((wanted - have) / WASM_PAGE)) == SIZE_MAX)

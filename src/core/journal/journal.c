@@ -83,7 +83,13 @@ bool journal_read(const journal *j, size_t *at, journal_entry *out)
             (head[1] & (unsigned)HAS_TEXT << i && !take_text(&rest, &texts[i])))
             return false;
     *out = (journal_entry){
-        (entry_kind)head[0], head[1] & IS_CLIPPED, (int64_t)numbers[0], numbers[1], numbers[2], texts[0], texts[1],
+        (entry_kind)head[0],
+        head[1] & IS_CLIPPED,
+        (int64_t)numbers[0],
+        numbers[1],
+        numbers[2],
+        texts[0],
+        texts[1],
         texts[2],
     };
     *at = j->content.len - rest.len;

@@ -252,7 +252,8 @@ static void time_out(hutch_sandbox *box, call *c, int64_t now_ms)
     buf_printf(&notice->data,
                "%s timed out: no answer within its timeout of %g s%s. It may still take effect, so check before you "
                "call it again.",
-               c->tool->name.ptr, (double)timeout_of(box, c->tool) / 1000, c->tool->timeout_ms ? "" : " (tool_seconds)");
+               c->tool->name.ptr, (double)timeout_of(box, c->tool) / 1000,
+               c->tool->timeout_ms ? "" : " (tool_seconds)");
     answer_take(box, notice, MESSAGE_TIMED_OUT, now_ms);
 }
 

@@ -25,7 +25,8 @@ static void add_output(hutch_sandbox *box, guest_channel stream, bytes data)
     buf *to = stream == CHANNEL_STDOUT ? &r->result->out : &r->result->err;
     buf_add(to, kept);
     if (r->request.on_output && kept.len && !to->failed)
-        sandbox_call_out(box, stream_out, &(streamed){ &r->request, stream, bytes_from(buf_bytes(to), to->len - kept.len) });
+        sandbox_call_out(box, stream_out,
+                         &(streamed){ &r->request, stream, bytes_from(buf_bytes(to), to->len - kept.len) });
     if (to->failed || kept.len < data.len)
         stop_run(box, to->failed ? STOP_HOST_FAILED : STOP_OUTPUT);
 }

@@ -74,7 +74,8 @@ static void render_text(bytes text, size_t room, buf *out)
     if (is_cramped)
         buf_add_text(out, "...");
     else
-        buf_printf(out, format, head.ptr[head.len - 1] == '\n' ? "" : "\n", total - utf8_count(head) - utf8_count(tail));
+        buf_printf(out, format, head.ptr[head.len - 1] == '\n' ? "" : "\n",
+                   total - utf8_count(head) - utf8_count(tail));
     utf8_add_repaired(out, tail);
 }
 

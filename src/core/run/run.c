@@ -19,7 +19,8 @@ void hutch_interrupt(hutch_sandbox *box)
 
 static void write_start_header(buf *out, const hutch_run *request, const hutch_limits *limits)
 {
-    start_header header = { request->lang, request->flags, (uint32_t)request->arg_count, (uint32_t)limits->value_depth };
+    start_header header = { request->lang, request->flags, (uint32_t)request->arg_count,
+                            (uint32_t)limits->value_depth };
     buf_add(out, (bytes){ (const char *)&header, sizeof header });
     buf_add_text(out, request->name);
     buf_add_char(out, 0);

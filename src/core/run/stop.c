@@ -43,7 +43,8 @@ int64_t sandbox_read_clock(hutch_sandbox *box)
 {
     run *r = &box->run;
     int64_t now = clock_now_ms(&r->clock);
-    if (now != r->clock.guest_ms && sandbox_record(box, &(journal_entry){ ENTRY_CLOCK, .time = now, .number = r->step }))
+    if (now != r->clock.guest_ms &&
+        sandbox_record(box, &(journal_entry){ ENTRY_CLOCK, .time = now, .number = r->step }))
         r->clock.guest_ms = now;
     return r->clock.guest_ms;
 }
@@ -155,7 +156,8 @@ static void write_reason(buf *out, stop_reason reason, const hutch_limits *limit
                    (double)limits->script_bytes / mb);
         break;
     case STOP_STACK:
-        buf_add_text(out, "The script was stopped at the stack depth limit. Look for endless recursion, or use a loop.");
+        buf_add_text(out,
+                     "The script was stopped at the stack depth limit. Look for endless recursion, or use a loop.");
         break;
     case STOP_INTERRUPT:
         buf_add_text(out, "The application interrupted the script.");
@@ -173,7 +175,9 @@ void stop_explain(hutch_sandbox *box)
     stop_reason reason = box->run.stop;
     hutch_result *result = box->run.result;
     result->status = reason <= STOP_STACK ? HUTCH_RAN_LIMIT : HUTCH_RAN_ERROR;
-    result->exit_code = reason <= STOP_WALL ? EXIT_TIMED_OUT : reason == STOP_INTERRUPT ? EXIT_INTERRUPTED : EXIT_KILLED;
+    result->exit_code = reason <= STOP_WALL        ? EXIT_TIMED_OUT
+                        : reason == STOP_INTERRUPT ? EXIT_INTERRUPTED
+                                                   : EXIT_KILLED;
     buf_reset(&result->error);
     write_reason(&result->error, reason, &box->limits);
 }

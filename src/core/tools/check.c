@@ -136,7 +136,9 @@ static bool check_bounds(checker *c, const schema *s, const json *value)
         if (!text || !decimal_parse(text->text, &limit))
             continue;
         int order = decimal_compare(&number, &limit);
-        const bool holds[] = { [AT_LEAST] = order >= 0, [ABOVE] = order > 0, [AT_MOST] = order <= 0, [BELOW] = order < 0 };
+        const bool holds[] = {
+            [AT_LEAST] = order >= 0, [ABOVE] = order > 0, [AT_MOST] = order <= 0, [BELOW] = order < 0
+        };
         if (which == MULTIPLE_OF ? !decimal_is_multiple(&number, &limit) : !holds[which]) {
             reject_value(c, OUT_OF_BOUNDS, value, s);
             c->why.detail = which;
@@ -180,7 +182,8 @@ static bool check_limits(checker *c, const schema *s, const json *value, unsigne
     if (kind & KIND_NUMBER)
         return check_bounds(c, s, value);
     if (kind == KIND_ARRAY)
-        return check_size(c, s, value, SIZE_OF_ARRAY, value->count) && (!s->limits->unique || check_unique(c, s, value));
+        return check_size(c, s, value, SIZE_OF_ARRAY, value->count) &&
+               (!s->limits->unique || check_unique(c, s, value));
     if (kind == KIND_OBJECT)
         return check_size(c, s, value, SIZE_OF_OBJECT, value->count) &&
                (!s->limits->key_names || check_key_names(c, s->limits->key_names, value));
@@ -505,7 +508,8 @@ static void make_edits(const buf *edits)
             *end = e.member;
             target->count++;
         } else if (target->type == JSON_OBJECT) {
-            *target = (json){ .type = JSON_STRING, .key = target->key, .text = target->first->text, .next = target->next };
+            *target =
+                (json){ .type = JSON_STRING, .key = target->key, .text = target->first->text, .next = target->next };
         }
     }
 }

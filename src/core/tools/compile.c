@@ -188,8 +188,8 @@ static unsigned kinds_named(compiler *c, const json *name)
     static const struct {
         const char *name;
         unsigned kinds;
-    } types[] = { { "string", KIND_STRING },   { "object", KIND_OBJECT }, { "integer", KIND_INTEGER },
-                  { "number", KIND_NUMBER },   { "array", KIND_ARRAY },   { "null", KIND_NULL },
+    } types[] = { { "string", KIND_STRING },  { "object", KIND_OBJECT }, { "integer", KIND_INTEGER },
+                  { "number", KIND_NUMBER },  { "array", KIND_ARRAY },   { "null", KIND_NULL },
                   { "boolean", KIND_BOOLEAN } };
     for (size_t i = 0; name->type == JSON_STRING && i < COUNT(types); i++)
         if (bytes_is(name->text, types[i].name))

@@ -129,14 +129,10 @@ static void add_kinds(buf *list, unsigned kinds)
     static const struct {
         unsigned kinds;
         const char *phrase;
-    } phrases[] = { { KIND_ANY, "any value" },
-                    { KIND_BYTES | KIND_STRING, "bytes (a Uint8Array)" },
-                    { KIND_STRING, "a string" },
-                    { KIND_NUMBER, "a number" },
-                    { KIND_INTEGER, "an integer" },
-                    { KIND_BOOLEAN, "a boolean" },
-                    { KIND_ARRAY, "an array" },
-                    { KIND_OBJECT, "an object" },
+    } phrases[] = { { KIND_ANY, "any value" },      { KIND_BYTES | KIND_STRING, "bytes (a Uint8Array)" },
+                    { KIND_STRING, "a string" },    { KIND_NUMBER, "a number" },
+                    { KIND_INTEGER, "an integer" }, { KIND_BOOLEAN, "a boolean" },
+                    { KIND_ARRAY, "an array" },     { KIND_OBJECT, "an object" },
                     { KIND_NULL, "null" } };
     for (size_t i = 0; i < COUNT(phrases); i++) {
         if ((kinds & phrases[i].kinds) == phrases[i].kinds) {
@@ -279,7 +275,8 @@ static void write_bad_tag(buf *out, const json *value)
     if (number) {
         buf_printf(out, " is %.*s, but a tool takes only finite numbers", BYTES_ARG(utf8_clip(number->text, 9)));
     } else {
-        buf_add_text(out, " has a key that starts with \"" JSON_TAG_PREFIX "\", which only well-formed bytes and dates may: ");
+        buf_add_text(out, " has a key that starts with \"" JSON_TAG_PREFIX
+                          "\", which only well-formed bytes and dates may: ");
         json_write_brief(out, value, LONGEST_VALUE);
     }
 }

@@ -6,7 +6,8 @@
 #include "core/tools/schema.h"
 
 typedef enum {
-    WRONG_VALUE,   /* its type, const or enum; or no branch fits, and then `key` may name the member that tells them apart */
+    WRONG_VALUE, /* its type, const or enum; or no branch fits, and then `key` may name the member that tells them apart
+                  */
     OUT_OF_BOUNDS, /* `detail` is the bound */
     WRONG_SIZE,    /* `detail` is the size_kind */
     REPEATED_ITEM,

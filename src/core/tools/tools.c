@@ -186,7 +186,8 @@ bool tools_have_group(const tools *all, bytes prefix)
 /* The name up to its last dot; empty if it has none. */
 static bytes group_of(bytes name)
 {
-    while (name.len && name.ptr[--name.len] != '.') {}
+    while (name.len && name.ptr[--name.len] != '.') {
+    }
     return name;
 }
 

@@ -6,11 +6,11 @@
 typedef struct {
     bytes name; /* a NUL follows */
     bytes description;
-    const json *input_schema;  /* NULL: any object */
-    const json *output_schema; /* may be NULL */
+    const json *input_schema;   /* NULL: any object */
+    const json *output_schema;  /* may be NULL */
     const struct schema *input; /* input_schema, compiled */
-    uint64_t timeout_ms;       /* 0: the sandbox's */
-    uint32_t index;            /* in hutch_options.tools */
+    uint64_t timeout_ms;        /* 0: the sandbox's */
+    uint32_t index;             /* in hutch_options.tools */
 } tool;
 
 typedef struct tools tools;

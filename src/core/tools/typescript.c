@@ -5,7 +5,13 @@
 
 #include <inttypes.h>
 
-enum { LONGEST_DEFAULT = 100, LONGEST_PATTERN = 200, DEEPEST_TYPE = 64, DEEPEST_COMPARISON = 64, COMPARISON_WORK = 5000 };
+enum {
+    LONGEST_DEFAULT = 100,
+    LONGEST_PATTERN = 200,
+    DEEPEST_TYPE = 64,
+    DEEPEST_COMPARISON = 64,
+    COMPARISON_WORK = 5000
+};
 
 struct type_alias {
     map_node node; /* in by_name */
@@ -213,8 +219,8 @@ static bool same_targets(const comparison *up, const schema *a, const schema *b,
         (a->referenced && !values_equal(a->source, b->source, work)))
         return false;
     const schema_list as[] = { a->parts, a->branches, a->prefix }, bs[] = { b->parts, b->branches, b->prefix };
-    bool same = same_targets(&here, a->items, b->items, work) &&
-                same_targets(&here, a->other_values, b->other_values, work);
+    bool same =
+        same_targets(&here, a->items, b->items, work) && same_targets(&here, a->other_values, b->other_values, work);
     for (size_t list = 0; list < COUNT(as); list++) {
         same = same && as[list].count == bs[list].count;
         for (uint32_t i = 0; same && i < as[list].count; i++)
