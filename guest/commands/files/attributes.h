@@ -22,6 +22,9 @@ typedef struct {
 /* "drwxr-xr-x" */
 short_text mode_text(file_type type, uint32_t mode);
 
+/* "regular file", "symbolic link" */
+const char *file_kind_words(const file_info *info);
+
 /* The blocks of 512 bytes that the file would take on a disk with blocks of 4 KB. */
 uint64_t file_blocks(const file_info *info);
 

@@ -1,5 +1,6 @@
 #include "commands/files/folders.h"
 
+#include "commands/files/attributes.h"
 #include "commands/files/names.h"
 #include "commands/files/walk.h"
 
@@ -28,28 +29,12 @@ int make_parents(cmd *c, const char *path, const char *prefix, char **failed)
     return error;
 }
 
-static bool is_empty_folder(const char *path)
-{
-    folder_entry *entries;
-    ssize_t count = sys_list(path, &entries);
-    if (count >= 0)
-        task_free(entries);
-    return count == 0;
-}
-
-static bool agrees_to_remove(cmd *c, const walk *w)
-{
-    static const char *const kinds[] = { "regular file", "directory", "symbolic link", "character special file", "fifo" };
-    const char *kind = w->info.type == FILE_REGULAR && !w->info.size ? "regular empty file" : kinds[w->info.type];
-    return user_agrees(c, "remove %s %s", kind, quoted(w->path));
-}
-
 typedef enum { REMOVED, DECLINED, FAILED } outcome;
 
 static outcome remove_one(cmd *c, const walk *w, removal how)
 {
     bool folder = w->info.type == FILE_FOLDER;
-    if (how.ask && !agrees_to_remove(c, w))
+    if (how.ask && !user_agrees(c, "remove %s %s", file_kind_words(&w->info), quoted(w->path)))
         return DECLINED;
     int error = folder ? sys_rmdir(w->path) : sys_unlink(w->path);
     if (error)

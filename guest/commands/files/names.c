@@ -1,5 +1,6 @@
 #include "commands/files/names.h"
 
+#include "commands/lib/pattern.h"
 #include "commands/lib/utf8.h"
 
 /* The length of the character at `text`, and whether it can be shown. */
@@ -255,6 +256,26 @@ bool is_folder(const char *path)
     return sys_stat(path, &info) == 0 && info.type == FILE_FOLDER;
 }
 
+bool is_empty_folder(const char *path)
+{
+    folder_entry *entries;
+    ssize_t count = sys_list(path, &entries);
+    if (count >= 0)
+        task_free(entries);
+    return count == 0;
+}
+
+char *text_replaced(const char *text, const char *marker, const char *replacement)
+{
+    str out = { 0 };
+    for (const char *found; *marker && (found = strstr(text, marker)); text = found + strlen(marker)) {
+        str_add(&out, text, (size_t)(found - text));
+        str_add_text(&out, replacement);
+    }
+    str_add_text(&out, text);
+    return str_text(&out);
+}
+
 bool user_agrees(cmd *c, const char *format, ...)
 {
     str question = { 0 };
@@ -303,4 +324,33 @@ char **read_names(cmd *c, const char *path, char delimiter)
     if (failed)
         cmd_exit(c, c->status);
     return names;
+}
+
+void pattern_list_add(pattern_list *list, const char *pattern)
+{
+    if (list->count % 16 == 0)
+        list->patterns = task_resize_array(list->patterns, list->count + 16, sizeof(char *));
+    list->patterns[list->count++] = pattern;
+}
+
+void pattern_list_read(cmd *c, pattern_list *list, const char *path)
+{
+    for (char **line = read_names(c, path, '\n'); *line; line++) {
+        size_t len = strlen(*line);
+        while (len && strchr(" \t\r", (*line)[len - 1]))
+            (*line)[--len] = 0;
+        if (len)
+            pattern_list_add(list, *line);
+    }
+}
+
+bool pattern_list_covers(const pattern_list *list, const char *path, unsigned flags)
+{
+    for (size_t i = 0; i < list->count; i++) {
+        for (const char *rest = path; rest; rest = strchr(rest, '/') ? strchr(rest, '/') + 1 : NULL) {
+            if (pattern_match(span_of(list->patterns[i]), span_of(rest), flags))
+                return true;
+        }
+    }
+    return false;
 }

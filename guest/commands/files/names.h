@@ -45,6 +45,10 @@ typedef enum { MUST_EXIST_ALL, MUST_EXIST_BUT_LAST, MUST_EXIST_NONE } must_exist
 int path_canonical(const char *path, must_exist need, bool follow, char **out);
 
 bool is_folder(const char *path);
+bool is_empty_folder(const char *path);
+
+/* `text` with `replacement` in place of every `marker`. */
+char *text_replaced(const char *text, const char *marker, const char *replacement);
 
 static inline bool same_file(const file_info *a, const file_info *b)
 {
@@ -59,3 +63,17 @@ int opt_latest(const cmd *c, int from, int to, int otherwise);
 
 /* The records of a file, or of standard input for "-", then NULL. Fails the command if it cannot be read. */
 char **read_names(cmd *c, const char *path, char delimiter);
+
+/* Shell patterns. Zero is an empty list. */
+typedef struct {
+    const char **patterns;
+    size_t count;
+} pattern_list;
+
+void pattern_list_add(pattern_list *list, const char *pattern);
+
+/* Adds each line of a file. */
+void pattern_list_read(cmd *c, pattern_list *list, const char *path);
+
+/* Whether a pattern matches the path, or what follows one of its slashes. `flags` are pattern_match()'s. */
+bool pattern_list_covers(const pattern_list *list, const char *path, unsigned flags);

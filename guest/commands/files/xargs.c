@@ -161,17 +161,8 @@ static void launch_batch(xargs *x)
 
 static void launch_replaced(xargs *x, const char *item)
 {
-    size_t marker_len = strlen(x->marker);
-    for (size_t i = 1; i < x->template_count; i++) {
-        str word = { 0 };
-        const char *rest = x->template[i];
-        for (const char *found; marker_len && (found = strstr(rest, x->marker)); rest = found + marker_len) {
-            str_add(&word, rest, (size_t)(found - rest));
-            str_add_text(&word, item);
-        }
-        str_add_text(&word, rest);
-        x->words[i] = str_text(&word);
-    }
+    for (size_t i = 1; i < x->template_count; i++)
+        x->words[i] = text_replaced(x->template[i], x->marker, item);
     launch(x, x->words);
     for (size_t i = 1; i < x->template_count; i++)
         task_free(x->words[i]);

@@ -12,7 +12,7 @@ enum { QUOTA_BYTES = 1, QUOTA_ENTRIES = 2 };
  * A file costs its size, holes included, and a symbolic link its target. Each name costs one entry. */
 typedef struct {
     files_usage usage;
-    unsigned quotas_hit; /* gains a QUOTA_ bit at each refusal, for the caller to report and clear */
+    unsigned quotas_hit; /* gains a QUOTA_ bit at each refusal */
     bool ignores_modes;  /* set while the application is the caller */
     int64_t now_ns;
     uint64_t last_inode;
@@ -26,6 +26,9 @@ void files_free(files *f);
 /* Call this before each change. The time goes up by a nanosecond at least, so that `-nt` and `ls -t` can order changes
  * that fall within one millisecond. */
 void files_set_clock(files *f, int64_t now_ms);
+
+/* Appends a sentence that names the limit behind f->quotas_hit, and clears that. */
+void files_explain_quota(files *f, buf *out);
 
 wasi_error files_stat(files *f, bytes path, bool follow, wasi_filestat *out);
 wasi_error files_make_folder(files *f, bytes path);

@@ -44,6 +44,18 @@ wasi_error tree_check_room(files *f, uint64_t more_bytes, uint64_t more_entries)
     return hit ? WASI_ENOSPC : WASI_OK;
 }
 
+void files_explain_quota(files *f, buf *out)
+{
+    if (f->quotas_hit & QUOTA_BYTES)
+        buf_printf(out, "the sandbox's files may hold %.6g MB in all (the limit files_mb).",
+                   (double)f->usage.most_bytes / (1 << 20));
+    else
+        buf_printf(out, "the sandbox may hold %llu files, folders and links (the limit file_count).",
+                   (unsigned long long)f->usage.most_entries);
+    buf_add_text(out, " Remove what is no longer needed.");
+    f->quotas_hit = 0;
+}
+
 node *tree_find(const node *folder, bytes name)
 {
     const entry *e = map_find(&folder->entries, name);
