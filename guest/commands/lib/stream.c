@@ -1,5 +1,7 @@
 #include "commands/lib/stream.h"
 
+#include "commands/lib/scan.h"
+
 #include <stdio.h>
 
 enum { WRITER_BYTES = 32 << 10, READER_BYTES = 64 << 10 };
@@ -18,7 +20,7 @@ char *str_reserve(str *s, size_t extra)
 void str_add(str *s, const void *data, size_t len)
 {
     if (len) {
-        memcpy(str_reserve(s, len), data, len);
+        copy_short(str_reserve(s, len), data, len);
         s->len += len;
     }
 }
@@ -96,7 +98,7 @@ void put(writer *w, const void *data, size_t len)
             w->capacity = WRITER_BYTES;
         }
     }
-    memcpy(w->buffer + w->len, data, len);
+    copy_short(w->buffer + w->len, data, len);
     w->len += len;
 }
 
@@ -188,9 +190,10 @@ bool read_line(reader *r, char delimiter, span *line)
     size_t searched = 0;
     do {
         size_t held = r->end - r->start;
-        const char *found = held > searched ? memchr(r->buffer + r->start + searched, delimiter, held - searched) : NULL;
-        if (found) {
-            take(r, (size_t)(found - r->buffer) - r->start, line);
+        const char *first = r->buffer ? r->buffer + r->start : "";
+        size_t len = (size_t)(scan_to(first + searched, first + held, delimiter) - first);
+        if (len < held) {
+            take(r, len, line);
             r->start++;
             r->terminated = true;
             return true;

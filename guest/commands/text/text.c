@@ -1,0 +1,252 @@
+#include "commands/text/text.h"
+
+#include "commands/lib/scan.h"
+
+#include <stdlib.h>
+
+int span_order(span a, span b, bool fold)
+{
+    size_t shared = smaller(a.len, b.len), at = 0;
+    while (at + 8 <= shared && memcmp(a.ptr + at, b.ptr + at, 8) == 0)
+        at += 8;
+    for (; at < shared; at++) {
+        unsigned char x = (unsigned char)(fold ? ascii_upper(a.ptr[at]) : a.ptr[at]);
+        unsigned char y = (unsigned char)(fold ? ascii_upper(b.ptr[at]) : b.ptr[at]);
+        if (x != y)
+            return x < y ? -1 : 1;
+    }
+    return (a.len > b.len) - (a.len < b.len);
+}
+
+bool span_starts(span s, const char *prefix)
+{
+    size_t len = strlen(prefix);
+    return s.len >= len && memcmp(s.ptr, prefix, len) == 0;
+}
+
+size_t count_byte(span s, char c)
+{
+    size_t count = 0, at = 0;
+    for (; at + 16 <= s.len; at += 16)
+        count += (size_t)__builtin_popcount(block_matches(s.ptr + at, c));
+    for (; at < s.len; at++)
+        count += s.ptr[at] == c;
+    return count;
+}
+
+bool take_line(span *rest, char delimiter, span *line)
+{
+    if (!rest->len)
+        return false;
+    *line = span_between(rest->ptr, scan_to(rest->ptr, rest->ptr + rest->len, delimiter));
+    *rest = span_from(*rest, line->len + (line->len < rest->len));
+    return true;
+}
+
+span *split_lines(span text, char delimiter, size_t *count)
+{
+    span *lines = task_resize_array(NULL, count_byte(text, delimiter) + 1, sizeof *lines), line;
+    for (*count = 0; take_line(&text, delimiter, &line);)
+        lines[(*count)++] = span_between(line.ptr, text.ptr);
+    return lines;
+}
+
+bool take_number(const char **text, uint64_t *out)
+{
+    if (!is_digit(**text))
+        return false;
+    char *end;
+    *out = strtoull(*text, &end, 10);
+    *text = end;
+    return true;
+}
+
+unsigned hex_value(char c)
+{
+    return (unsigned)(is_digit(c) ? c - '0' : (c | 0x20) >= 'a' && (c | 0x20) <= 'f' ? (c | 0x20) - 'a' + 10 : 16);
+}
+
+int64_t need_integer(cmd *c, const char *text, const char *what, int64_t least)
+{
+    char *end;
+    int64_t number = strtoll(text, &end, 10);
+    if (end == text || *end)
+        cmd_fail(c, "invalid %s: ‘%s’", what, text);
+    if (number < least)
+        cmd_fail(c, "invalid %s: ‘%s’: Numerical result out of range", what, text);
+    return number;
+}
+
+int64_t opt_integer(cmd *c, int index, const char *what, int64_t least, int64_t otherwise)
+{
+    const char *text = opt_text(c, index, NULL);
+    return text ? need_integer(c, text, what, least) : otherwise;
+}
+
+uint64_t opt_offset(cmd *c, int index, const char *what, uint64_t otherwise)
+{
+    const char *text = opt_text(c, index, NULL);
+    if (!text)
+        return otherwise;
+    char *suffix;
+    str decimal = { 0 };
+    unsigned long long number = strtoull(text, &suffix, 0);
+    str_printf(&decimal, "%llu%s", number, suffix);
+    uint64_t count;
+    if (suffix == text || *text == '-' || is_digit(*suffix) || !parse_count(str_text(&decimal), &count))
+        cmd_fail(c, "invalid %s: ‘%s’", what, text);
+    return count;
+}
+
+int opt_latest(const cmd *c, int first, int last, int otherwise)
+{
+    for (int i = c->given_count; i--;)
+        if (c->given[i].index >= first && c->given[i].index <= last)
+            return c->given[i].index;
+    return otherwise;
+}
+
+char opt_delimiter(const cmd *c, int index)
+{
+    return opt_flag(c, index) ? 0 : '\n';
+}
+
+const char *operand_or_stdin(const cmd *c, int position)
+{
+    return position < c->argc ? c->argv[position] : "-";
+}
+
+void operands_from_file(cmd *c, int index)
+{
+    const char *path = opt_text(c, index, NULL);
+    span names, name;
+    if (!path)
+        return;
+    cmd_expect_operands(c, 0, 0);
+    if (!load_input(c, path, &names) || !names.len)
+        cmd_exit(c, c->status);
+    c->argv = task_resize_array(NULL, count_byte(names, 0) + 1, sizeof *c->argv);
+    while (take_line(&names, 0, &name))
+        c->argv[c->argc++] = task_memdup(name.ptr, name.len);
+}
+
+bool load_input(cmd *c, const char *path, span *out)
+{
+    reader in;
+    if (!cmd_open(c, path, &in))
+        return false;
+    bool whole = read_rest(&in, out);
+    in.buffer = NULL;
+    cmd_close(c, path, &in);
+    return whole;
+}
+
+reader need_input(cmd *c, const char *path)
+{
+    reader in;
+    if (!cmd_open(c, path, &in))
+        cmd_exit(c, c->status);
+    return in;
+}
+
+writer need_output(cmd *c, const char *path)
+{
+    int fd = sys_open(path, OPEN_WRITE | OPEN_CREATE | OPEN_TRUNCATE, 0666);
+    if (fd < 0)
+        cmd_fail(c, "%s: %s", path, sys_strerror(fd));
+    return (writer){ .fd = fd };
+}
+
+void close_output(cmd *c, const char *path, writer *w)
+{
+    if (writer_finish(w))
+        cmd_error(c, "%s: %s", path, sys_strerror(w->error));
+    sys_close(w->fd);
+}
+
+uint64_t pass_bytes(reader *in, writer *out, uint64_t count)
+{
+    uint64_t left = count;
+    span chunk;
+    while (left && !(out && out->error) && read_chunk(in, &chunk)) {
+        size_t len = smaller(chunk.len, left);
+        in->start -= chunk.len - len;
+        left -= len;
+        if (out)
+            put(out, chunk.ptr, len);
+    }
+    return count - left;
+}
+
+uint64_t pass_lines(reader *in, writer *out, uint64_t count, char delimiter)
+{
+    uint64_t left = count;
+    span chunk, line;
+    while (left && !(out && out->error) && read_chunk(in, &chunk)) {
+        size_t lines = count_byte(chunk, delimiter), len = chunk.len;
+        if (lines < left) {
+            left -= lines;
+        } else {
+            span rest = chunk;
+            for (; left; left--)
+                take_line(&rest, delimiter, &line);
+            in->start -= rest.len;
+            len -= rest.len;
+        }
+        if (out)
+            put(out, chunk.ptr, len);
+    }
+    return count - left;
+}
+
+void put_line(writer *w, span line, char delimiter)
+{
+    if (line.len < w->capacity - w->len) {
+        *copy_short(w->buffer + w->len, line.ptr, line.len) = delimiter;
+        w->len += line.len + 1;
+    } else {
+        put_span(w, line);
+        put(w, &delimiter, 1);
+    }
+}
+
+void put_visible(writer *w, unsigned char byte)
+{
+    if (byte >= 0x80)
+        put_text(w, "M-");
+    byte &= 0x7f;
+    if (!is_printable(byte)) {
+        put_char(w, '^');
+        byte ^= 0x40;
+    }
+    put_char(w, (char)byte);
+}
+
+uint64_t seed_from_file(cmd *c, const char *path)
+{
+    reader in = need_input(c, path);
+    span start;
+    uint64_t seed = 0;
+    read_bytes(&in, 64, &start);
+    for (size_t i = 0; i < start.len; i++)
+        seed = seed * 257 + (unsigned char)start.ptr[i];
+    cmd_close(c, path, &in);
+    return seed;
+}
+
+const char *locale_for(const char *category)
+{
+    const char *names[] = { "LC_ALL", category, "LANG" };
+    for (size_t i = 0; i < COUNT(names); i++) {
+        const char *locale = env_get(names[i]);
+        if (locale && *locale)
+            return locale;
+    }
+    return "C.UTF-8";
+}
+
+bool locale_is_bytes(void)
+{
+    const char *locale = locale_for("LC_CTYPE");
+    return same_text(locale, "C") || same_text(locale, "POSIX");
+}
