@@ -42,3 +42,8 @@ FALLBACK int shell_run(const script *s)
     host_emit(CHANNEL_ERROR, (uintptr_t)message, strlen(message));
     return 1;
 }
+
+FALLBACK struct task *program_spawn(char *const *argv) { __builtin_trap(); }
+FALLBACK struct task *program_spawn_shell(const char *line) { __builtin_trap(); }
+FALLBACK int program_wait(struct task *child) { __builtin_trap(); }
+FALLBACK char *program_locate(const char *name) { return NULL; }
