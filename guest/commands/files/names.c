@@ -296,15 +296,6 @@ bool user_agrees(cmd *c, const char *format, ...)
     return first == 'y' || first == 'Y';
 }
 
-int opt_latest(const cmd *c, int from, int to, int otherwise)
-{
-    for (int i = c->given_count; i--;) {
-        if (c->given[i].index >= from && c->given[i].index <= to)
-            return c->given[i].index;
-    }
-    return otherwise;
-}
-
 char **read_names(cmd *c, const char *path, char delimiter)
 {
     reader in;

@@ -58,9 +58,6 @@ static inline bool same_file(const file_info *a, const file_info *b)
 /* Prints the question on standard error, and reads one line of standard input. */
 bool user_agrees(cmd *c, const char *format, ...) PRINTF_LIKE(2);
 
-/* Of the options `from` to `to`, the one that was given last, or `otherwise`. */
-int opt_latest(const cmd *c, int from, int to, int otherwise);
-
 /* The records of a file, or of standard input for "-", then NULL. Fails the command if it cannot be read. */
 char **read_names(cmd *c, const char *path, char delimiter);
 

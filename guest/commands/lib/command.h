@@ -67,6 +67,9 @@ bool opt_flag(const cmd *c, int index);
 const char *opt_text(const cmd *c, int index, const char *otherwise);
 uint64_t opt_count(const cmd *c, int index, uint64_t otherwise);
 
+/* Which of the options from `first` to `last` was given last, or `otherwise`. */
+int opt_latest(const cmd *c, int first, int last, int otherwise);
+
 /* Each flushes the output, then prints "NAME: message" and a newline on standard error. */
 void cmd_warn(cmd *c, const char *format, ...) PRINTF_LIKE(2);
 void cmd_error(cmd *c, const char *format, ...) PRINTF_LIKE(2);

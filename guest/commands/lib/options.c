@@ -249,3 +249,11 @@ uint64_t opt_count(const cmd *c, int index, uint64_t otherwise)
     const cmd_given *given = opt_last(c, index);
     return given ? given->count : otherwise;
 }
+
+int opt_latest(const cmd *c, int first, int last, int otherwise)
+{
+    for (int i = c->given_count; i--;)
+        if (c->given[i].index >= first && c->given[i].index <= last)
+            return c->given[i].index;
+    return otherwise;
+}

@@ -98,14 +98,6 @@ uint64_t opt_offset(cmd *c, int index, const char *what, uint64_t otherwise)
     return count;
 }
 
-int opt_latest(const cmd *c, int first, int last, int otherwise)
-{
-    for (int i = c->given_count; i--;)
-        if (c->given[i].index >= first && c->given[i].index <= last)
-            return c->given[i].index;
-    return otherwise;
-}
-
 char opt_delimiter(const cmd *c, int index)
 {
     return opt_flag(c, index) ? 0 : '\n';

@@ -87,9 +87,6 @@ int64_t opt_integer(cmd *c, int index, const char *what, int64_t least, int64_t 
 /* As parse_count(), also in octal and hexadecimal. Fails like need_integer(). */
 uint64_t opt_offset(cmd *c, int index, const char *what, uint64_t otherwise);
 
-/* Which of the options from `first` to `last` was given last, or `otherwise`. */
-int opt_latest(const cmd *c, int first, int last, int otherwise);
-
 /* The line delimiter, given the index of ZERO_OPTION. */
 char opt_delimiter(const cmd *c, int index);
 
