@@ -42,6 +42,7 @@ bench: all
 
 # FILES="a.c b.py" takes only those.
 lint format: build/build.ninja
+	@$(NINJA) build.ninja >/dev/null
 	@$(BIN)/python tools/lint.py $@ $(FILES)
 
 clean:

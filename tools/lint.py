@@ -1,5 +1,6 @@
 """lint.py lint|format [FILE...]: checks or formats those files, or all that git knows or would add."""
 
+import json
 import os
 import re
 import subprocess
@@ -19,22 +20,41 @@ Command = Sequence[str | Path]
 
 def part(name: str) -> str:
     said = subprocess.run([sys.executable, "tools/deps.py"], capture_output=True, text=True, check=True).stdout
-    return dict(re.findall(r'set\((\w+) "(.*)"\)', said))[name]
+    return str(dict(re.findall(r'set\((\w+) "(.*)"\)', said))[name])
 
 
 def ending(files: list[str], *suffixes: str) -> list[str]:
     return [file for file in files if file.endswith(suffixes)]
 
 
+def compile_commands() -> Path:
+    """A folder with one way to compile each file. Given several, clang-tidy would check the file once for each."""
+    commands = json.loads(Path("build/compile_commands.json").read_text())
+    folder = Path("build/lint")
+    folder.mkdir(exist_ok=True)
+    first = {command["file"]: command for command in reversed(commands)}
+    (folder / "compile_commands.json").write_text(json.dumps(list(first.values())))
+    return folder
+
+
 def tidy_commands(files: list[str]) -> Iterator[Command]:
+    database = compile_commands()
     for file in ending(files, ".c"):
         tidy: Command = [BIN / "clang-tidy", "--quiet", file]
         if WASM_ONLY.match(file):
             libc = Path(part("ZIG")).parent / "lib/libc/include"
             headers = (libc / "wasm-wasi-musl", libc / "generic-musl", part("QUICKJS_DIR"))
-            yield [*tidy, "--", "--target=wasm32-wasi", "-Iguest", "-Isrc", *(f"-isystem{path}" for path in headers)]
+            yield [
+                *tidy,
+                "--",
+                "--target=wasm32-wasi",
+                "-nostdlibinc",
+                "-Iguest",
+                "-Isrc",
+                *(f"-idirafter{path}" for path in headers),
+            ]
         elif not PART_OF_ANOTHER_PROJECT.match(file):
-            yield [*tidy, "-p", "build", "--extra-arg=-Wno-unknown-warning-option"]
+            yield [*tidy, "-p", database, "--extra-arg=-Wno-unknown-warning-option"]
 
 
 def lint_commands(files: list[str]) -> Iterator[Command]:
