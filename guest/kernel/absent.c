@@ -43,7 +43,19 @@ FALLBACK int shell_run(const script *s)
     return 1;
 }
 
-FALLBACK struct task *program_spawn(char *const *argv) { __builtin_trap(); }
-FALLBACK struct task *program_spawn_shell(const char *line) { __builtin_trap(); }
-FALLBACK int program_wait(struct task *child) { __builtin_trap(); }
-FALLBACK char *program_locate(const char *name) { return NULL; }
+FALLBACK struct task *program_spawn(char *const *argv)
+{
+    __builtin_trap();
+}
+FALLBACK struct task *program_spawn_shell(const char *line)
+{
+    __builtin_trap();
+}
+FALLBACK int program_wait(struct task *child)
+{
+    __builtin_trap();
+}
+FALLBACK char *program_locate(const char *name)
+{
+    return NULL;
+}

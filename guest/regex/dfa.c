@@ -353,7 +353,8 @@ static void move_slowly(regex *re, dfa_kind kind, span text, cursor *c)
     size_t len = 0;
     uint32_t column = CLASS_EDGE;
     if (c->at != (backward ? 0 : text.len))
-        column = class_of(re, backward ? regex_decode_before(re, text, c->at, &len) : regex_decode(re, text, c->at, &len));
+        column =
+            class_of(re, backward ? regex_decode_before(re, text, c->at, &len) : regex_decode(re, text, c->at, &len));
     uint32_t move = column < d->row_len ? d->cells[c->state + column] : MOVE_UNKNOWN;
     if (move == MOVE_UNKNOWN)
         move = learn_move(re, kind, c->state, column);

@@ -22,8 +22,9 @@ static bool is_fixed(const regex *re, const regex_node *n)
 /* Past a few bytes, a longer needle helps less than having fewer to look for. */
 static size_t worth(const run_choice *c)
 {
-    return c->count ? (c->shortest < 3 ? c->shortest : 3) * 1000 - c->count * 100 + (c->shortest < 99 ? c->shortest : 99)
-                    : 0;
+    return c->count
+               ? (c->shortest < 3 ? c->shortest : 3) * 1000 - c->count * 100 + (c->shortest < 99 ? c->shortest : 99)
+               : 0;
 }
 
 static run_choice required(const regex *re, const regex_node *nodes, uint32_t node, int depth_left);

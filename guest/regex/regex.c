@@ -65,8 +65,8 @@ void regex_free(regex *re)
         task_free(re->dfas[kind].cells);
         task_free(re->dfas[kind].buckets);
     }
-    void *blocks[] = { re->sets,          re->ranges,        re->steps,        re->class_chars.items,
-                       re->pending.items, re->threads.items, re->visits.items, re->wide_classes.items,
+    void *blocks[] = { re->sets,          re->ranges,        re->steps,           re->class_chars.items,
+                       re->pending.items, re->threads.items, re->visits.items,    re->wide_classes.items,
                        re->choices,       re->registers,     re->needle_text.ptr, re };
     for (size_t i = 0; i < COUNT(blocks); i++)
         task_free(blocks[i]);

@@ -105,7 +105,8 @@ short_text mode_text(file_type type, uint32_t mode)
 
 const char *file_kind_words(const file_info *info)
 {
-    static const char *const kinds[] = { "regular file", "directory", "symbolic link", "character special file", "fifo" };
+    static const char *const kinds[] = { "regular file", "directory", "symbolic link", "character special file",
+                                         "fifo" };
     return info->type == FILE_REGULAR && !info->size ? "regular empty file" : kinds[info->type];
 }
 

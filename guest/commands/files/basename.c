@@ -23,6 +23,6 @@ static int run(cmd *c)
 }
 
 const command cmd_basename = {
-    "basename", "NAME [SUFFIX] | OPTION... NAME...", "Print a path without its folders.", options, COUNT(options), run,
-    .flags = CMD_OPTIONS_FIRST,
+    "basename", "NAME [SUFFIX] | OPTION... NAME...", "Print a path without its folders.", options, COUNT(options),
+    run,        .flags = CMD_OPTIONS_FIRST,
 };

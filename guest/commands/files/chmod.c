@@ -118,5 +118,6 @@ static int run(cmd *c)
 }
 
 const command cmd_chmod = {
-    "chmod", "[OPTION]... MODE FILE...", "Change the modes of files.", options, COUNT(options), run, .flags = CMD_RAW_ARGS,
+    "chmod", "[OPTION]... MODE FILE...", "Change the modes of files.", options, COUNT(options),
+    run,     .flags = CMD_RAW_ARGS,
 };

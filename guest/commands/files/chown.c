@@ -3,7 +3,19 @@
 #include "commands/files/names.h"
 #include "commands/files/walk.h"
 
-enum { CHANGES, VERBOSE, SILENT, QUIET, RECURSIVE, REFERENCE, DEREFERENCE, NO_DEREFERENCE, NO_LINKS, START_LINKS, ALL_LINKS };
+enum {
+    CHANGES,
+    VERBOSE,
+    SILENT,
+    QUIET,
+    RECURSIVE,
+    REFERENCE,
+    DEREFERENCE,
+    NO_DEREFERENCE,
+    NO_LINKS,
+    START_LINKS,
+    ALL_LINKS
+};
 static const cmd_option options[] = {
     [CHANGES] = { 'c', "changes", OPT_FLAG, "report each change" },
     [VERBOSE] = { 'v', "verbose", OPT_FLAG, "report every file" },
@@ -76,11 +88,19 @@ static int run_chgrp(cmd *c)
 }
 
 const command cmd_chown = {
-    "chown", "[OPTION]... OWNER[:GROUP] FILE...", "Change the owner of files. The only owner here is user:user.",
-    options, COUNT(options), .run = run_chown,
+    "chown",
+    "[OPTION]... OWNER[:GROUP] FILE...",
+    "Change the owner of files. The only owner here is user:user.",
+    options,
+    COUNT(options),
+    .run = run_chown,
 };
 
 const command cmd_chgrp = {
-    "chgrp", "[OPTION]... GROUP FILE...", "Change the group of files. The only group here is user.",
-    options, COUNT(options), .run = run_chgrp,
+    "chgrp",
+    "[OPTION]... GROUP FILE...",
+    "Change the group of files. The only group here is user.",
+    options,
+    COUNT(options),
+    .run = run_chgrp,
 };

@@ -32,7 +32,8 @@ place_outcome clear_place(copier *how, const char *from, const file_info *source
     cmd *c = how->c;
     bool from_folder = source->type == FILE_FOLDER;
     bool to_folder = target->type == FILE_FOLDER;
-    if (how->replace == REPLACE_NEVER || (how->only_newer && !from_folder && source->modified_ns <= target->modified_ns))
+    if (how->replace == REPLACE_NEVER ||
+        (how->only_newer && !from_folder && source->modified_ns <= target->modified_ns))
         return PLACE_SKIPPED;
     if (how->replace == REPLACE_IF_AGREED && !user_agrees(c, "overwrite %s", quoted(to)))
         return PLACE_SKIPPED;
@@ -136,7 +137,8 @@ static bool link_instead(copier *how, copy_job *job)
     }
     span folder = path_folder(job->to);
     char *real;
-    if (job->from[0] != '/' && !sys_realpath(task_memdup(folder.ptr, folder.len), &real) && strcmp(real, sys_cwd()) != 0) {
+    if (job->from[0] != '/' && !sys_realpath(task_memdup(folder.ptr, folder.len), &real) &&
+        strcmp(real, sys_cwd()) != 0) {
         cmd_error(how->c, "%s: can make relative symbolic links only in current directory", quoted_if_needed(job->to));
         return false;
     }

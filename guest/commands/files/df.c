@@ -117,5 +117,6 @@ static int run(cmd *c)
 }
 
 const command cmd_df = {
-    "df", "[OPTION]... [FILE]...", "Show how much of the sandbox's quota on files is used.", options, COUNT(options), .run = run,
+    "df",    "[OPTION]... [FILE]...", "Show how much of the sandbox's quota on files is used.",
+    options, COUNT(options),          .run = run,
 };

@@ -3,11 +3,33 @@
 #include "commands/files/times.h"
 #include "commands/files/walk.h"
 
-
 enum {
-    HUMAN, SI, KILOBYTES, MEGABYTES, BYTES, BLOCK_SIZE, APPARENT, INODES, ALL, SUMMARIZE, MAX_DEPTH, TOTAL, SEPARATE,
-    THRESHOLD, NO_LINKS, START_LINKS, START_LINKS_TOO, ALL_LINKS, COUNT_LINKS, EXCLUDE, EXCLUDE_FROM, FILES_FROM, TIME,
-    TIME_STYLE, NUL, ONE_FS,
+    HUMAN,
+    SI,
+    KILOBYTES,
+    MEGABYTES,
+    BYTES,
+    BLOCK_SIZE,
+    APPARENT,
+    INODES,
+    ALL,
+    SUMMARIZE,
+    MAX_DEPTH,
+    TOTAL,
+    SEPARATE,
+    THRESHOLD,
+    NO_LINKS,
+    START_LINKS,
+    START_LINKS_TOO,
+    ALL_LINKS,
+    COUNT_LINKS,
+    EXCLUDE,
+    EXCLUDE_FROM,
+    FILES_FROM,
+    TIME,
+    TIME_STYLE,
+    NUL,
+    ONE_FS,
 };
 static const cmd_option options[] = {
     [HUMAN] = { 'h', "human-readable", OPT_FLAG, "sizes such as 1.5K and 23M" },
@@ -73,7 +95,10 @@ static amount measure(const du *d, const file_info *info)
 {
     bool is_apparent = opt_flag(d->c, APPARENT) || opt_flag(d->c, BYTES);
     uint64_t size = opt_flag(d->c, INODES) ? 1 : is_apparent ? (uint64_t)info->size : file_blocks(info) * 512;
-    return (amount){ size, size, d->which_time == 0 ? info->modified_ns : d->which_time <= 3 ? info->accessed_ns : info->changed_ns };
+    return (amount){ size, size,
+                     d->which_time == 0   ? info->modified_ns
+                     : d->which_time <= 3 ? info->accessed_ns
+                                          : info->changed_ns };
 }
 
 static void complete(du *d, const walk *w, amount a)
@@ -145,7 +170,8 @@ static void read_options(du *d)
         return;
     const char *style = opt_text(c, TIME_STYLE, "long-iso");
     d->which_time = cmd_choose(c, "--time", opt_text(c, TIME, "mtime"), "mtime atime access use ctime status");
-    d->time_format = *style == '+' ? style + 1 : time_formats[cmd_choose(c, "time style", style, "full-iso long-iso iso")];
+    d->time_format =
+        *style == '+' ? style + 1 : time_formats[cmd_choose(c, "time style", style, "full-iso long-iso iso")];
 }
 
 static int run(cmd *c)
@@ -167,5 +193,6 @@ static int run(cmd *c)
 }
 
 const command cmd_du = {
-    "du", "[OPTION]... [FILE]...", "Show how much space files take, folder by folder.", options, COUNT(options), .run = run,
+    "du",    "[OPTION]... [FILE]...", "Show how much space files take, folder by folder.",
+    options, COUNT(options),          .run = run,
 };

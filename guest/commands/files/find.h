@@ -6,13 +6,36 @@
 #include "regex/regex.h"
 
 typedef enum {
-    FIND_AND, FIND_OR, FIND_LIST, FIND_NOT, /* these have children */
-    FIND_TRUE, FIND_FALSE,
-    FIND_NAME, FIND_PATH, FIND_LINK_NAME, FIND_REGEX,
-    FIND_TYPE, FIND_OTHER_TYPE, FIND_EMPTY, FIND_SAME_FILE,
-    FIND_SIZE, FIND_LINKS, FIND_INODE, FIND_OWNER, FIND_TIME, /* true for a figure from `least` to `most` */
-    FIND_MODE_IS, FIND_MODE_ALL, FIND_MODE_ANY, FIND_ACCESS,
-    FIND_PRUNE, FIND_QUIT, FIND_DELETE, FIND_PRINT, FIND_PRINTF, FIND_LS, FIND_EXEC,
+    FIND_AND,
+    FIND_OR,
+    FIND_LIST,
+    FIND_NOT, /* these have children */
+    FIND_TRUE,
+    FIND_FALSE,
+    FIND_NAME,
+    FIND_PATH,
+    FIND_LINK_NAME,
+    FIND_REGEX,
+    FIND_TYPE,
+    FIND_OTHER_TYPE,
+    FIND_EMPTY,
+    FIND_SAME_FILE,
+    FIND_SIZE,
+    FIND_LINKS,
+    FIND_INODE,
+    FIND_OWNER,
+    FIND_TIME, /* true for a figure from `least` to `most` */
+    FIND_MODE_IS,
+    FIND_MODE_ALL,
+    FIND_MODE_ANY,
+    FIND_ACCESS,
+    FIND_PRUNE,
+    FIND_QUIT,
+    FIND_DELETE,
+    FIND_PRINT,
+    FIND_PRINTF,
+    FIND_LS,
+    FIND_EXEC,
 } find_kind;
 
 typedef struct {

@@ -152,7 +152,8 @@ static void parse_owner(parser *p, find_node *n)
 {
     n->least = n->most = owner_parse(take_argument(p));
     if (n->least < 0)
-        cmd_fail(p->c, "‘%s’ is not the name of %s", p->next[-1], p->word[1] == 'u' ? "a known user" : "an existing group");
+        cmd_fail(p->c, "‘%s’ is not the name of %s", p->next[-1],
+                 p->word[1] == 'u' ? "a known user" : "an existing group");
 }
 
 static int64_t before(int64_t time, double ns)
@@ -225,7 +226,8 @@ static void parse_file_system(parser *p, find_node *n)
 static void parse_depth_limit(parser *p, find_node *n)
 {
     const char *text = take_argument(p);
-    if (text[strspn(text, "0123456789")] || !parse_count(text, p->word[2] == 'a' ? &p->f->most_depth : &p->f->least_depth))
+    if (text[strspn(text, "0123456789")] ||
+        !parse_count(text, p->word[2] == 'a' ? &p->f->most_depth : &p->f->least_depth))
         cmd_fail(p->c, "Expected a positive decimal integer argument to %s, but got ‘%s’", p->word, text);
 }
 
@@ -291,7 +293,8 @@ static void parse_command(parser *p, find_node *n)
         markers += strstr(word, "{}") != NULL;
     }
     if (run->is_batch && !is(words[run->count - 1], "{}"))
-        cmd_fail(p->c, "In ‘%s ... {} +’ the ‘{}’ must appear by itself, but you specified ‘%s’", p->word, words[run->count - 1]);
+        cmd_fail(p->c, "In ‘%s ... {} +’ the ‘{}’ must appear by itself, but you specified ‘%s’", p->word,
+                 words[run->count - 1]);
     if (run->is_batch && markers > 1)
         cmd_fail(p->c, "Only one instance of {} is supported with %s ... +", p->word);
     run->fixed_count = run->count -= run->is_batch;
@@ -333,7 +336,8 @@ static const struct {
     { " -user -group ", FIND_OWNER, parse_owner },
     { " -mtime -mmin -atime -amin -ctime -cmin ", FIND_TIME, parse_age },
     { " -newer -anewer -cnewer -neweraa -neweram -newerac -newerat -newerma -newermm -newermc -newermt -newerca -newercm "
-      "-newercc -newerct -newerBt -newerBm -newermB ", FIND_TIME, parse_newer },
+      "-newercc -newerct -newerBt -newerBm -newermB ",
+      FIND_TIME, parse_newer },
     { " -perm ", FIND_MODE_IS, parse_mode },
     { " -readable -writable -executable ", FIND_ACCESS, parse_access },
     { " -prune ", FIND_PRUNE, NULL },

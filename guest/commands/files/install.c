@@ -66,6 +66,10 @@ static int run(cmd *c)
 }
 
 const command cmd_install = {
-    "install", "[OPTION]... SOURCE... DESTINATION | -d FOLDER...", "Copy files and set their modes.",
-    options, COUNT(options), .run = run,
+    "install",
+    "[OPTION]... SOURCE... DESTINATION | -d FOLDER...",
+    "Copy files and set their modes.",
+    options,
+    COUNT(options),
+    .run = run,
 };

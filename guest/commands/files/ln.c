@@ -101,4 +101,5 @@ static int run(cmd *c)
     return c->status;
 }
 
-const command cmd_ln = { "ln", "[OPTION]... TARGET... [NAME]", "Make links to files.", options, COUNT(options), .run = run };
+const command cmd_ln = { "ln",      "[OPTION]... TARGET... [NAME]", "Make links to files.", options, COUNT(options),
+                         .run = run };

@@ -1,7 +1,19 @@
 #include "commands/files/folders.h"
 #include "commands/files/names.h"
 
-enum { FORCE, ALWAYS_ASK, ASK_ONCE, INTERACTIVE, RECURSIVE, RECURSIVE_TOO, DIR, VERBOSE, PRESERVE, NO_PRESERVE, ONE_FS };
+enum {
+    FORCE,
+    ALWAYS_ASK,
+    ASK_ONCE,
+    INTERACTIVE,
+    RECURSIVE,
+    RECURSIVE_TOO,
+    DIR,
+    VERBOSE,
+    PRESERVE,
+    NO_PRESERVE,
+    ONE_FS
+};
 static const cmd_option options[] = {
     [FORCE] = { 'f', "force", OPT_FLAG, "ignore missing files, and never ask" },
     [ALWAYS_ASK] = { 'i', NULL, OPT_FLAG, "ask before every removal" },
@@ -51,7 +63,8 @@ static int run(cmd *c)
     how.ask = asking == ALWAYS_ASK;
     cmd_expect_operands(c, !how.ignore_missing, c->argc);
     if (asking == ASK_ONCE && (how.recursive || c->argc > 3) &&
-        !user_agrees(c, "remove %d argument%s%s", c->argc, c->argc == 1 ? "" : "s", how.recursive ? " recursively" : ""))
+        !user_agrees(c, "remove %d argument%s%s", c->argc, c->argc == 1 ? "" : "s",
+                     how.recursive ? " recursively" : ""))
         return 0;
     for (int i = 0; i < c->argc; i++) {
         if (!how.recursive || !is_refused(c, c->argv[i]))
@@ -60,4 +73,6 @@ static int run(cmd *c)
     return c->status;
 }
 
-const command cmd_rm = { "rm", "[OPTION]... FILE...", "Remove files and folders.", options, COUNT(options), .run = run };
+const command cmd_rm = {
+    "rm", "[OPTION]... FILE...", "Remove files and folders.", options, COUNT(options), .run = run
+};

@@ -31,4 +31,5 @@ static int run(cmd *c)
     return c->status;
 }
 
-const command cmd_rmdir = { "rmdir", "[OPTION]... FOLDER...", "Remove empty folders.", options, COUNT(options), .run = run };
+const command cmd_rmdir = { "rmdir", "[OPTION]... FOLDER...", "Remove empty folders.",
+                            options, COUNT(options),          .run = run };

@@ -68,12 +68,29 @@ static bool add_file_number(subject *s, directive d, char letter)
     static const char letters[] = "abBdDfghiorRstTuW";
     static const uint32_t type_bits[] = { 0100000, 040000, 0120000, 020000, 010000 };
     const file_info *f = &s->info;
-    const uint64_t values[] = { f->mode,  file_blocks(f), 512,      f->device, f->device, type_bits[f->type] | f->mode,
-                                OWNER_ID, f->links,       f->inode, 4096,      0,         0,
-                                (uint64_t)f->size, 0,     0,        OWNER_ID,  0 };
+    const uint64_t values[] = { f->mode,
+                                file_blocks(f),
+                                512,
+                                f->device,
+                                f->device,
+                                type_bits[f->type] | f->mode,
+                                OWNER_ID,
+                                f->links,
+                                f->inode,
+                                4096,
+                                0,
+                                0,
+                                (uint64_t)f->size,
+                                0,
+                                0,
+                                OWNER_ID,
+                                0 };
     const char *found = strchr(letters, letter);
     if (found)
-        directive_add_number(&s->out, d, values[found - letters], letter == 'a' ? 8 : strchr("DfRtT", letter) ? 16 : 10);
+        directive_add_number(&s->out, d, values[found - letters],
+                             letter == 'a'             ? 8
+                             : strchr("DfRtT", letter) ? 16
+                                                       : 10);
     return found != NULL;
 }
 
@@ -112,8 +129,16 @@ static void add_system_field(subject *s, directive d, char letter)
     file_space space;
     sys_space(&space);
     uint64_t free_blocks = (space.most_bytes - space.bytes) / BLOCK;
-    const uint64_t values[] = { free_blocks, space.most_bytes / BLOCK, space.most_entries, space.most_entries - space.entries,
-                                free_blocks, 0, LONGEST_NAME, BLOCK, BLOCK, TMPFS_MAGIC };
+    const uint64_t values[] = { free_blocks,
+                                space.most_bytes / BLOCK,
+                                space.most_entries,
+                                space.most_entries - space.entries,
+                                free_blocks,
+                                0,
+                                LONGEST_NAME,
+                                BLOCK,
+                                BLOCK,
+                                TMPFS_MAGIC };
     const char *found = strchr(letters, letter);
     if (found)
         directive_add_number(&s->out, d, values[found - letters], letter == 't' ? 16 : 10);

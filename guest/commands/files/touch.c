@@ -47,7 +47,8 @@ static void choose_times(cmd *c, int64_t times[2])
     int error = !reference ? 0 : opt_flag(c, NO_DEREFERENCE) ? sys_lstat(reference, &info) : sys_stat(reference, &info);
     if (error)
         cmd_fail(c, "failed to get attributes of %s: %s", quoted(reference), sys_strerror(error));
-    int which = opt_flag(c, TIME) ? cmd_choose(c, "--time", opt_text(c, TIME, ""), "atime access use mtime modify") : -1;
+    int which =
+        opt_flag(c, TIME) ? cmd_choose(c, "--time", opt_text(c, TIME, ""), "atime access use mtime modify") : -1;
     bool chosen[] = { opt_flag(c, ACCESS) || (which >= 0 && which < 3), opt_flag(c, MODIFY) || which >= 3 };
     clock_face face = { 0 };
     int64_t now = date ? time_now() : 0;
@@ -91,5 +92,6 @@ static int run(cmd *c)
 }
 
 const command cmd_touch = {
-    "touch", "[OPTION]... FILE...", "Set the times of files, and create those that are missing.", options, COUNT(options), .run = run,
+    "touch", "[OPTION]... FILE...", "Set the times of files, and create those that are missing.",
+    options, COUNT(options),        .run = run,
 };

@@ -197,9 +197,10 @@ static void read_quoted(xargs *x, str *item, int quote)
 {
     for (int byte; (byte = next_byte(x)) != quote;) {
         if (byte < 0 || byte == '\n')
-            give_up(x, quote == '"'
-                           ? "unmatched double quote; by default quotes are special to xargs unless you use the -0 option"
-                           : "unmatched single quote; by default quotes are special to xargs unless you use the -0 option");
+            give_up(
+                x, quote == '"'
+                       ? "unmatched double quote; by default quotes are special to xargs unless you use the -0 option"
+                       : "unmatched single quote; by default quotes are special to xargs unless you use the -0 option");
         add_byte(x, item, byte);
     }
 }
@@ -261,8 +262,10 @@ static int parse_delimiter(cmd *c, const char *text)
     size_t len = strspn(digits, is_hex ? "0123456789abcdefABCDEF" : "01234567");
     long value = len && !digits[len] ? strtol(digits, NULL, is_hex ? 16 : 8) : -1;
     if (value < 0 || value > 255)
-        cmd_fail(c, "Invalid input delimiter specification %s: the delimiter must be either a single character or an "
-                    "escape sequence starting with \\.", text);
+        cmd_fail(c,
+                 "Invalid input delimiter specification %s: the delimiter must be either a single character or an "
+                 "escape sequence starting with \\.",
+                 text);
     return (int)value;
 }
 
@@ -287,7 +290,8 @@ static void choose_batching(xargs *x, const cmd_given *given)
     const char *before = x->marker ? "--replace" : x->most_lines ? "--max-lines" : x->most_args ? "--max-args" : NULL;
     const char *now = replaces ? "--replace/-I/-i" : given->index == MAX_ARGS ? "--max-args/-n" : "--max-lines/-L/-l";
     if (before && strncmp(before, now, strlen(before)) != 0)
-        cmd_warn(x->c, "warning: options %s and %s are mutually exclusive, ignoring previous %s value", before, now, before);
+        cmd_warn(x->c, "warning: options %s and %s are mutually exclusive, ignoring previous %s value", before, now,
+                 before);
     x->marker = !replaces ? NULL : given->value ? given->value : "{}";
     x->most_args = given->index == MAX_ARGS ? number : 0;
     x->most_lines = given->index == MAX_ARGS ? 0 : number;
@@ -343,6 +347,11 @@ static int run(cmd *c)
 }
 
 const command cmd_xargs = {
-    "xargs", "[OPTION]... [COMMAND [ARGUMENT]...]", "Run a command on the items of standard input.",
-    options, COUNT(options), run, .flags = CMD_OPTIONS_FIRST,
+    "xargs",
+    "[OPTION]... [COMMAND [ARGUMENT]...]",
+    "Run a command on the items of standard input.",
+    options,
+    COUNT(options),
+    run,
+    .flags = CMD_OPTIONS_FIRST,
 };

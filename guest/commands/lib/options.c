@@ -63,9 +63,11 @@ static int main_spelling(const command *self, size_t index)
 
 static void describe_spelling(str *line, const cmd_option *option, bool last)
 {
-    static const char *const values[] = {
-        [OPT_FLAG] = "", [OPT_TEXT] = " VALUE", [OPT_COUNT] = " N", [OPT_OPTIONAL] = "[=VALUE]", [OPT_PAIR] = " NAME VALUE"
-    };
+    static const char *const values[] = { [OPT_FLAG] = "",
+                                          [OPT_TEXT] = " VALUE",
+                                          [OPT_COUNT] = " N",
+                                          [OPT_OPTIONAL] = "[=VALUE]",
+                                          [OPT_PAIR] = " NAME VALUE" };
     if (option->letter)
         str_printf(line, "%s-%c", line->len ? ", " : "", option->letter);
     if (option->name)

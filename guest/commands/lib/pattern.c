@@ -315,7 +315,8 @@ bool pattern_has_magic(span pattern, unsigned flags)
         const char *p = pattern.ptr + at, *end = pattern.ptr + pattern.len;
         bool ignored;
         uint32_t c;
-        if (*p == '*' || *p == '?' || group_end(p, end, flags) || (*p == '[' && match_bracket(p, end, flags, 0, &ignored)))
+        if (*p == '*' || *p == '?' || group_end(p, end, flags) ||
+            (*p == '[' && match_bracket(p, end, flags, 0, &ignored)))
             return true;
         at = (size_t)(take_char(p, end, flags, &c) - pattern.ptr);
     }

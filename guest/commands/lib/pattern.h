@@ -4,9 +4,9 @@
 #include "commands/lib/stream.h"
 
 enum {
-    PATTERN_EXTGLOB = 1,      /* ?(a|b) *(a) +(a) @(a) !(a). Only such a group makes a match allocate and poll */
-    PATTERN_PATHNAME = 2,     /* only a slash matches a slash */
-    PATTERN_PERIOD = 4,       /* only a dot matches a dot at the start, or after a slash with PATTERN_PATHNAME */
+    PATTERN_EXTGLOB = 1,  /* ?(a|b) *(a) +(a) @(a) !(a). Only such a group makes a match allocate and poll */
+    PATTERN_PATHNAME = 2, /* only a slash matches a slash */
+    PATTERN_PERIOD = 4,   /* only a dot matches a dot at the start, or after a slash with PATTERN_PATHNAME */
     PATTERN_FOLD_CASE = 8,
     PATTERN_NO_ESCAPE = 16,   /* a backslash is itself */
     PATTERN_LEADING_DIR = 32, /* the match may also end before a slash */

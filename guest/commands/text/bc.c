@@ -111,7 +111,9 @@ static bignum load(const machine *m, const bc_node *target, size_t index)
         return index < name->array->count ? big_copy(&name->array->items[index]) : (bignum){ 0 };
     if (name->kind == NAME_PLAIN)
         return big_copy(&name->value);
-    return big_from_integer(name->kind == NAME_SCALE ? (int64_t)m->scale : name->kind == NAME_IBASE ? m->ibase : m->obase);
+    return big_from_integer(name->kind == NAME_SCALE   ? (int64_t)m->scale
+                            : name->kind == NAME_IBASE ? m->ibase
+                                                       : m->obase);
 }
 
 static void store(machine *m, const bc_node *target, size_t index, bignum value)
@@ -140,7 +142,8 @@ static void store(machine *m, const bc_node *target, size_t index, bignum value)
 static bignum raise(machine *m, bignum base, bignum exponent)
 {
     if (exponent.scale)
-        cmd_warn(m->parser.c, "warning: non-zero scale in exponent, which is cut to a whole number; use e(y*l(x)) with -l");
+        cmd_warn(m->parser.c,
+                 "warning: non-zero scale in exponent, which is cut to a whole number; use e(y*l(x)) with -l");
     int64_t power = take_integer(exponent, -INT64_MAX, INT64_MAX);
     size_t scale = larger(m->scale, base.scale);
     if (llabs(power) == INT64_MAX || (base.scale && (uint64_t)llabs(power) > MOST_SCALE / base.scale))
@@ -148,7 +151,8 @@ static bignum raise(machine *m, bignum base, bignum exponent)
     if (power < 0 && !base.len)
         return fail(m, "Divide by zero", NULL);
     bignum result = big_power(base, (uint64_t)llabs(power));
-    return power < 0 ? big_divide(big_from_integer(1), result, m->scale) : big_rescale(result, smaller(result.scale, scale));
+    return power < 0 ? big_divide(big_from_integer(1), result, m->scale)
+                     : big_rescale(result, smaller(result.scale, scale));
 }
 
 static bignum calculate(machine *m, int sign, bignum a, bignum b)
@@ -173,7 +177,8 @@ static bignum calculate(machine *m, int sign, bignum a, bignum b)
         big_free(a);
         if (a.negative)
             return big_from_integer(sign == '<' || sign == BC_AT_MOST || sign == BC_UNEQUAL);
-        return big_from_integer(a.len ? sign == '>' || sign == BC_AT_LEAST || sign == BC_UNEQUAL : sign >= BC_AT_MOST && sign <= BC_EQUAL);
+        return big_from_integer(a.len ? sign == '>' || sign == BC_AT_LEAST || sign == BC_UNEQUAL
+                                      : sign >= BC_AT_MOST && sign <= BC_EQUAL);
     }
 }
 
@@ -452,7 +457,8 @@ static int bc_run(cmd *c)
     m.last = bc_intern(&m.parser, "last");
     if (opt_flag(c, MATH)) {
         m.parser.in_library = true;
-        run_program(&m, &(reader){ .buffer = (char *)math_library, .end = sizeof math_library - 1, .at_end = true }, "-l");
+        run_program(&m, &(reader){ .buffer = (char *)math_library, .end = sizeof math_library - 1, .at_end = true },
+                    "-l");
         m.parser.in_library = false;
     }
     for (int i = 0; i < c->argc; i++) {
@@ -464,4 +470,10 @@ static int bc_run(cmd *c)
     return c->status;
 }
 
-const command cmd_bc = { "bc", "[OPTION]... [FILE]...", "Calculate with numbers of any size, from the files and then standard input.", options, COUNT(options), bc_run, .stack_size = 1 << 20 };
+const command cmd_bc = { "bc",
+                         "[OPTION]... [FILE]...",
+                         "Calculate with numbers of any size, from the files and then standard input.",
+                         options,
+                         COUNT(options),
+                         bc_run,
+                         .stack_size = 1 << 20 };

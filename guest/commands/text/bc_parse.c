@@ -81,7 +81,8 @@ static void skip_blanks(bc_parser *p)
 
 static int scan_word(bc_parser *p)
 {
-    static const char words[][9] = { "auto", "break", "continue", "define", "else", "for", "halt", "if", "length", "print", "quit", "read", "return", "sqrt", "while" };
+    static const char words[][9] = { "auto",   "break", "continue", "define", "else",   "for",  "halt", "if",
+                                     "length", "print", "quit",     "read",   "return", "sqrt", "while" };
     for (int c; (c = peek(p, 0)) == '_' || is_digit(c) || (c >= 'a' && c <= 'z');)
         str_add_char(&p->text, (char)take(p));
     for (size_t i = 0; i < COUNT(words); i++)
@@ -201,7 +202,8 @@ static bc_node *named(bc_parser *p)
 static void arguments(bc_parser *p, bc_node *call)
 {
     call->kind = call->name->kind == NAME_SCALE ? BC_SCALE_OF : BC_CALL;
-    for (bc_node **link = &call->a; call->kind == BC_SCALE_OF ? !call->a : p->token != ')' || call->a; link = &(*link)->next) {
+    for (bc_node **link = &call->a; call->kind == BC_SCALE_OF ? !call->a : p->token != ')' || call->a;
+         link = &(*link)->next) {
         *link = expression(p, LOWEST);
         if (!accept(p, ','))
             break;
@@ -278,7 +280,10 @@ static int level_of(int token)
         return LOWEST + (token == BC_AND);
     if (token == '<' || token == '>' || (token >= BC_AT_MOST && token <= BC_UNEQUAL))
         return RELATION;
-    return token == '+' || token == '-' ? SUM : token == '*' || token == '/' || token == '%' ? PRODUCT : token == '^' ? POWER : 0;
+    return token == '+' || token == '-'                   ? SUM
+           : token == '*' || token == '/' || token == '%' ? PRODUCT
+           : token == '^'                                 ? POWER
+                                                          : 0;
 }
 
 static bc_node *expression(bc_parser *p, int least)
@@ -335,7 +340,8 @@ static bc_node *name_list(bc_parser *p)
     do {
         bool by_reference = accept(p, '*');
         *link = named(p);
-        if ((*link)->kind == BC_ELEMENT || (by_reference && (*link)->kind != BC_ARRAY) || (!p->failed && (*link)->name->kind))
+        if ((*link)->kind == BC_ELEMENT || (by_reference && (*link)->kind != BC_ARRAY) ||
+            (!p->failed && (*link)->name->kind))
             complain(p, "syntax error");
         if (by_reference)
             (*link)->kind = BC_ARRAY_REFERENCE;

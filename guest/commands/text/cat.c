@@ -84,4 +84,5 @@ static int cat_run(cmd *c)
     return cmd_each_input(c, 0, cat_file, &s);
 }
 
-const command cmd_cat = { "cat", "[OPTION]... [FILE]...", "Print files one after another.", options, COUNT(options), .run = cat_run };
+const command cmd_cat = { "cat",   "[OPTION]... [FILE]...", "Print files one after another.",
+                          options, COUNT(options),          .run = cat_run };

@@ -4,7 +4,23 @@
 
 #include <stdlib.h>
 
-enum { TABLE, SEPARATORS, JOINT, WIDTH, ROWS_FIRST, KEEP_EMPTY, NAMES, NO_NAMES, RIGHT, HIDE, ORDER, LIMIT, JSON, TABLE_NAME, REPEAT };
+enum {
+    TABLE,
+    SEPARATORS,
+    JOINT,
+    WIDTH,
+    ROWS_FIRST,
+    KEEP_EMPTY,
+    NAMES,
+    NO_NAMES,
+    RIGHT,
+    HIDE,
+    ORDER,
+    LIMIT,
+    JSON,
+    TABLE_NAME,
+    REPEAT
+};
 static const cmd_option options[] = {
     [TABLE] = { 't', "table", OPT_FLAG, "line up the fields of each line" },
     [SEPARATORS] = { 's', "separator", OPT_TEXT, "fields end at any of these characters, not at blanks" },
@@ -114,7 +130,8 @@ static void arrange(cmd *c, table *t, bool heading)
     for (size_t index = 0; index < t->column_count; index++) {
         if (listed_at(c, t, HIDE, index) != SIZE_MAX)
             continue;
-        column added = { index, heading ? utf8_width(cell(t->names, index)) : 0, listed_at(c, t, RIGHT, index) != SIZE_MAX };
+        column added = { index, heading ? utf8_width(cell(t->names, index)) : 0,
+                         listed_at(c, t, RIGHT, index) != SIZE_MAX };
         for (size_t row = 0; row < t->row_count; row++)
             added.width = larger(added.width, utf8_width(cell(t->rows[row], index)));
         size_t at = shown++, rank = listed_at(c, t, ORDER, index);
@@ -244,4 +261,5 @@ static int column_run(cmd *c)
     return c->status;
 }
 
-const command cmd_column = { "column", "[OPTION]... [FILE]...", "Set lines out in columns, or as a table.", options, COUNT(options), .run = column_run };
+const command cmd_column = { "column", "[OPTION]... [FILE]...", "Set lines out in columns, or as a table.",
+                             options,  COUNT(options),          .run = column_run };

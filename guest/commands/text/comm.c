@@ -73,4 +73,7 @@ static int comm_run(cmd *c)
     return c->status;
 }
 
-const command cmd_comm = { "comm", "[OPTION]... FILE1 FILE2", "Compare two sorted files line by line.", options, COUNT(options), .run = comm_run };
+const command cmd_comm = {
+    "comm",         "[OPTION]... FILE1 FILE2", "Compare two sorted files line by line.", options, COUNT(options),
+    .run = comm_run
+};

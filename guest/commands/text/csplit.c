@@ -52,7 +52,8 @@ static void write_piece(splitter *s, size_t end)
 
 static _Noreturn void give_up(splitter *s, const rule *r, const char *why, uint64_t repetition, size_t end)
 {
-    cmd_warn(s->c, repetition ? "‘%s’: %s on repetition %llu" : "‘%s’: %s", r->text, why, (unsigned long long)repetition);
+    cmd_warn(s->c, repetition ? "‘%s’: %s on repetition %llu" : "‘%s’: %s", r->text, why,
+             (unsigned long long)repetition);
     if (*r->text != '%')
         write_piece(s, end);
     while (s->files && !opt_flag(s->c, KEEP))
@@ -132,7 +133,8 @@ static const char *name_format(cmd *c)
         conversions++;
     }
     if (conversions != 1)
-        cmd_fail(c, conversions ? "too many %% conversion specifications in suffix" : "missing %% conversion specification in suffix");
+        cmd_fail(c, conversions ? "too many %% conversion specifications in suffix"
+                                : "missing %% conversion specification in suffix");
     return format;
 }
 
@@ -162,4 +164,9 @@ static int csplit_run(cmd *c)
     return c->status;
 }
 
-const command cmd_csplit = { "csplit", "[OPTION]... FILE {LINE | /REGEX/[OFFSET] | %REGEX%[OFFSET] | {N} | {*}}...", "Split a file at lines, into xx00, xx01 and so on.", options, COUNT(options), .run = csplit_run };
+const command cmd_csplit = { "csplit",
+                             "[OPTION]... FILE {LINE | /REGEX/[OFFSET] | %REGEX%[OFFSET] | {N} | {*}}...",
+                             "Split a file at lines, into xx00, xx01 and so on.",
+                             options,
+                             COUNT(options),
+                             .run = csplit_run };

@@ -92,7 +92,8 @@ static int cut_run(cmd *c)
     for (int i = 0; i < c->given_count; i++)
         lists += c->given[i].index <= FIELDS;
     if (lists != 1)
-        cmd_usage(c, lists ? "only one list may be specified" : "you must specify a list of bytes, characters, or fields");
+        cmd_usage(c,
+                  lists ? "only one list may be specified" : "you must specify a list of bytes, characters, or fields");
     const char *separator = opt_text(c, DELIMITER, "\t");
     const char *joint = opt_text(c, OUTPUT_DELIMITER, unit == FIELDS ? separator : NULL);
     cutter s = {
@@ -112,4 +113,5 @@ static int cut_run(cmd *c)
     return cmd_each_input(c, 0, cut_file, &s);
 }
 
-const command cmd_cut = { "cut", "OPTION... [FILE]...", "Print parts of each line.", options, COUNT(options), .run = cut_run };
+const command cmd_cut = { "cut",   "OPTION... [FILE]...", "Print parts of each line.",
+                          options, COUNT(options),        .run = cut_run };

@@ -19,7 +19,7 @@ typedef struct {
     bool whole_line;
     size_t column;
     bool past_start, after_blank;
-    str blanks; /* not printed yet */
+    str blanks;      /* not printed yet */
     bool lone_space; /* the first of them ended just at a stop, and becomes a tab only if more follow */
 } tabs;
 
@@ -126,11 +126,16 @@ static int tabs_run(cmd *c)
             add_stops(c, &t, c->given[i].value);
     if (!t.every && t.count < 2)
         t.every = t.count ? t.stops[0] : 8;
-    t.whole_line = !opt_flag(c, INITIAL) && (c->self->options == expand_options || opt_flag(c, ALL) || opt_flag(c, TABS));
+    t.whole_line =
+        !opt_flag(c, INITIAL) && (c->self->options == expand_options || opt_flag(c, ALL) || opt_flag(c, TABS));
     cmd_each_input(c, 0, convert_file, &t);
     flush_blanks(&t, &c->out);
     return c->status;
 }
 
-const command cmd_expand = { "expand", "[OPTION]... [FILE]...", "Turn tabs into spaces.", expand_options, COUNT(expand_options), tabs_run, .flags = CMD_DIGITS };
-const command cmd_unexpand = { "unexpand", "[OPTION]... [FILE]...", "Turn spaces into tabs.", unexpand_options, COUNT(unexpand_options), tabs_run, .flags = CMD_DIGITS };
+const command cmd_expand = { "expand",           "[OPTION]... [FILE]...", "Turn tabs into spaces.",
+                             expand_options,     COUNT(expand_options),   tabs_run,
+                             .flags = CMD_DIGITS };
+const command cmd_unexpand = { "unexpand",         "[OPTION]... [FILE]...", "Turn spaces into tabs.",
+                               unexpand_options,   COUNT(unexpand_options), tabs_run,
+                               .flags = CMD_DIGITS };

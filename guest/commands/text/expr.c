@@ -70,7 +70,9 @@ static const char *match(parser *p, const char *text, const char *pattern)
     bool found = regex_find(re, span_of(text), 0, groups, 1 + (size_t)grouped) && !groups[0].start;
     if (!grouped)
         return from_count(found ? characters((span){ text, groups[0].end }) : 0);
-    return found && groups[1].start != REGEX_UNSET ? task_memdup(text + groups[1].start, groups[1].end - groups[1].start) : "";
+    return found && groups[1].start != REGEX_UNSET
+               ? task_memdup(text + groups[1].start, groups[1].end - groups[1].start)
+               : "";
 }
 
 static const char *first_of(const char *text, const char *wanted)
@@ -106,7 +108,8 @@ static const char *primary(parser *p)
     if (same_text(word, "(")) {
         const char *value = expression(p, 0);
         if (!accept(p, ")"))
-            cmd_fail(p->c, "syntax error: expecting ')' %s ‘%s’", *p->next ? "instead of" : "after", p->next[*p->next ? 0 : -1]);
+            cmd_fail(p->c, "syntax error: expecting ')' %s ‘%s’", *p->next ? "instead of" : "after",
+                     p->next[*p->next ? 0 : -1]);
         return value;
     }
     if (same_text(word, "length"))
@@ -114,7 +117,9 @@ static const char *primary(parser *p)
     if (!same_text(word, "match") && !same_text(word, "index") && !same_text(word, "substr"))
         return word;
     const char *text = primary(p), *second = primary(p);
-    return *word == 'm' ? match(p, text, second) : *word == 'i' ? first_of(text, second) : part_of(text, second, primary(p));
+    return *word == 'm'   ? match(p, text, second)
+           : *word == 'i' ? first_of(text, second)
+                          : part_of(text, second, primary(p));
 }
 
 static const char *compare(parser *p, const char *left, const char *sign, const char *right)
@@ -144,7 +149,9 @@ enum { OR, AND, COMPARISON, SUM, PRODUCT, MATCH };
 
 static int level_of(const char *word)
 {
-    static const char operators[][3] = { "|", "&", "<", "<=", "=", "==", "!=", ">=", ">", "+", "-", "*", "/", "%", ":" };
+    static const char operators[][3] = {
+        "|", "&", "<", "<=", "=", "==", "!=", ">=", ">", "+", "-", "*", "/", "%", ":"
+    };
     for (size_t i = 0; word && i < COUNT(operators); i++)
         if (same_text(word, operators[i]))
             return "012222222334445"[i] - '0';
@@ -186,4 +193,9 @@ static int expr_run(cmd *c)
     return is_null(value);
 }
 
-const command cmd_expr = { "expr", "EXPRESSION", "Evaluate | & < <= = != >= > + - * / % : ( ), match, substr, index and length.", .run = expr_run, .flags = CMD_RAW_ARGS, .trouble_status = 2 };
+const command cmd_expr = { "expr",
+                           "EXPRESSION",
+                           "Evaluate | & < <= = != >= > + - * / % : ( ), match, substr, index and length.",
+                           .run = expr_run,
+                           .flags = CMD_RAW_ARGS,
+                           .trouble_status = 2 };

@@ -22,7 +22,7 @@ typedef struct {
 } word;
 
 typedef struct {
-    span whole, body;     /* the body follows the prefix and the indent */
+    span whole, body;      /* the body follows the prefix and the indent */
     size_t margin, indent; /* the columns of the prefix and of the body */
     size_t prefix_seen;
     bool fillable;
@@ -56,12 +56,14 @@ static bool next_line(fmt *f, span *rest, text_line *line)
     line->margin = line->indent = skip_blanks(f, &line->body, 0);
     if (!f->prefix.len)
         line->margin = smaller(line->margin, f->prefix_lead);
-    for (; line->prefix_seen < f->prefix.len && line->body.len && *line->body.ptr == f->prefix.ptr[line->prefix_seen]; line->prefix_seen++)
+    for (; line->prefix_seen < f->prefix.len && line->body.len && *line->body.ptr == f->prefix.ptr[line->prefix_seen];
+         line->prefix_seen++)
         line->body = span_from(line->body, 1);
     line->indent += line->prefix_seen;
     if (line->prefix_seen == f->prefix.len)
         line->indent = skip_blanks(f, &line->body, line->indent);
-    line->fillable = line->body.len && line->prefix_seen == f->prefix.len && line->indent >= line->margin + f->prefix_width;
+    line->fillable =
+        line->body.len && line->prefix_seen == f->prefix.len && line->indent >= line->margin + f->prefix_width;
     return true;
 }
 
@@ -219,7 +221,8 @@ static void fmt_file(cmd *c, reader *in, const char *path, void *state)
             put_piece(f, line.margin, (span){ f->prefix.ptr, line.prefix_seen });
         if (line.body.len)
             put_piece(f, line.indent, line.body);
-        if (line.whole.ptr + line.whole.len < rest.ptr || (!line.body.len && line.indent >= line.margin + f->prefix.len && line.indent > line.margin))
+        if (line.whole.ptr + line.whole.len < rest.ptr ||
+            (!line.body.len && line.indent >= line.margin + f->prefix.len && line.indent > line.margin))
             end_line(f);
         more = next_line(f, &rest, &line);
     }
@@ -227,9 +230,11 @@ static void fmt_file(cmd *c, reader *in, const char *path, void *state)
 
 static int fmt_run(cmd *c)
 {
-    fmt f = { &c->out, opt_flag(c, CROWN), opt_flag(c, SPLIT_ONLY), opt_flag(c, TAGGED), .uniform = opt_flag(c, UNIFORM) };
+    fmt f = { &c->out, opt_flag(c, CROWN), opt_flag(c, SPLIT_ONLY), opt_flag(c, TAGGED),
+              .uniform = opt_flag(c, UNIFORM) };
     int64_t goal = opt_integer(c, GOAL, "width", 0, -1);
-    int64_t width = opt_integer(c, opt_flag(c, WIDTH) ? WIDTH : OPTION_DIGITS, "width", 0, goal < 0 || goal > 75 ? 75 : goal + 10);
+    int64_t width =
+        opt_integer(c, opt_flag(c, WIDTH) ? WIDTH : OPTION_DIGITS, "width", 0, goal < 0 || goal > 75 ? 75 : goal + 10);
     if (width > 2500 || goal > width)
         cmd_fail(c, "invalid width: ‘%lld’: Numerical result out of range", (long long)(goal > width ? goal : width));
     f.width = (size_t)width;
@@ -243,4 +248,5 @@ static int fmt_run(cmd *c)
     return cmd_each_input(c, 0, fmt_file, &f);
 }
 
-const command cmd_fmt = { "fmt", "[OPTION]... [FILE]...", "Fill paragraphs.", options, COUNT(options), fmt_run, .flags = CMD_DIGITS };
+const command cmd_fmt = { "fmt",   "[OPTION]... [FILE]...", "Fill paragraphs.", options, COUNT(options),
+                          fmt_run, .flags = CMD_DIGITS };

@@ -61,4 +61,5 @@ static int fold_run(cmd *c)
     return cmd_each_input(c, 0, fold_file, &s);
 }
 
-const command cmd_fold = { "fold", "[OPTION]... [FILE]...", "Break long lines.", options, COUNT(options), fold_run, .flags = CMD_DIGITS };
+const command cmd_fold = { "fold",   "[OPTION]... [FILE]...", "Break long lines.", options, COUNT(options),
+                           fold_run, .flags = CMD_DIGITS };

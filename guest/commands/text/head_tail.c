@@ -3,10 +3,24 @@
 
 #include <stdlib.h>
 
-enum { BYTES, LINES, QUIET, VERBOSE, ZERO, HEAD_OPTIONS, FOLLOW = HEAD_OPTIONS, FOLLOW_HOW, BY_NAME, RETRY, PID, SLEEP };
+enum {
+    BYTES,
+    LINES,
+    QUIET,
+    VERBOSE,
+    ZERO,
+    HEAD_OPTIONS,
+    FOLLOW = HEAD_OPTIONS,
+    FOLLOW_HOW,
+    BY_NAME,
+    RETRY,
+    PID,
+    SLEEP
+};
 static const cmd_option options[] = {
     [BYTES] = { 'c', "bytes", OPT_TEXT, "count bytes" },
-    [LINES] = { 'n', "lines", OPT_TEXT, "count lines (default 10); head -n -N leaves out the last N, tail -n +N starts at line N" },
+    [LINES] = { 'n', "lines", OPT_TEXT,
+                "count lines (default 10); head -n -N leaves out the last N, tail -n +N starts at line N" },
     [QUIET] = { 'q', "quiet", OPT_FLAG, "never print file names" },
     [VERBOSE] = { 'v', "verbose", OPT_FLAG, "always print file names" },
     [ZERO] = ZERO_OPTION,
@@ -132,7 +146,8 @@ static bool print_growth(cmd *c, cutter *s, int operand, int fd)
 static void follow(cmd *c, cutter *s, int *fds, int count)
 {
     bool retry = opt_flag(c, BY_NAME) || opt_flag(c, RETRY);
-    bool by_name = cmd_choose(c, "--follow", opt_text(c, FOLLOW_HOW, "descriptor"), "descriptor name") || opt_flag(c, BY_NAME);
+    bool by_name =
+        cmd_choose(c, "--follow", opt_text(c, FOLLOW_HOW, "descriptor"), "descriptor name") || opt_flag(c, BY_NAME);
     double seconds = strtod(opt_text(c, SLEEP, "0.01"), NULL);
     int pid = (int)opt_count(c, PID, 0);
     for (bool going = true; going;) {
@@ -221,5 +236,9 @@ static int head_tail_run(cmd *c)
     return c->status;
 }
 
-const command cmd_head = { "head", "[OPTION]... [FILE]...", "Print the start of each file.", options, HEAD_OPTIONS, head_tail_run, .flags = CMD_RAW_ARGS };
-const command cmd_tail = { "tail", "[OPTION]... [FILE]...", "Print the end of each file.", options, COUNT(options), head_tail_run, .flags = CMD_RAW_ARGS };
+const command cmd_head = {
+    "head",        "[OPTION]... [FILE]...", "Print the start of each file.", options, HEAD_OPTIONS,
+    head_tail_run, .flags = CMD_RAW_ARGS
+};
+const command cmd_tail = { "tail",         "[OPTION]... [FILE]...", "Print the end of each file.", options,
+                           COUNT(options), head_tail_run,           .flags = CMD_RAW_ARGS };

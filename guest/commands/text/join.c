@@ -170,7 +170,8 @@ static void parse(cmd *c, join *j)
     for (const cmd_given *given = c->given; given < c->given + c->given_count; given++) {
         for (int i = 0; i < 2; i++)
             if (given->index == FIELD_BOTH || given->index == FIELD_1 + i)
-                j->sides[i].key_field = smaller(SIZE_MAX, (uint64_t)need_integer(c, given->value, "field number", 1) - 1);
+                j->sides[i].key_field =
+                    smaller(SIZE_MAX, (uint64_t)need_integer(c, given->value, "field number", 1) - 1);
         if (given->index == ALSO || given->index == ONLY) {
             if (!same_text(given->value, "1") && !same_text(given->value, "2"))
                 cmd_fail(c, "invalid field number: ‘%s’", given->value);
@@ -234,4 +235,9 @@ static int join_run(cmd *c)
     return c->status;
 }
 
-const command cmd_join = { "join", "[OPTION]... FILE1 FILE2", "Join the lines of two sorted files on a field.", options, COUNT(options), .run = join_run };
+const command cmd_join = { "join",
+                           "[OPTION]... FILE1 FILE2",
+                           "Join the lines of two sorted files on a field.",
+                           options,
+                           COUNT(options),
+                           .run = join_run };

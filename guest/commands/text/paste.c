@@ -77,4 +77,5 @@ static int paste_run(cmd *c)
     return c->status;
 }
 
-const command cmd_paste = { "paste", "[OPTION]... [FILE]...", "Put the lines of files side by side.", options, COUNT(options), .run = paste_run };
+const command cmd_paste = { "paste", "[OPTION]... [FILE]...", "Put the lines of files side by side.",
+                            options, COUNT(options),          .run = paste_run };

@@ -16,7 +16,8 @@ static list_range take_range(cmd *c, const char **p, bool fields)
         cmd_usage(c, "invalid range with no endpoint: -");
     if (last < first)
         cmd_usage(c, "invalid decreasing range");
-    return (list_range){ smaller(SIZE_MAX - 1, first), has_dash ? smaller(SIZE_MAX, last) : smaller(SIZE_MAX - 1, first) };
+    return (list_range){ smaller(SIZE_MAX - 1, first),
+                         has_dash ? smaller(SIZE_MAX, last) : smaller(SIZE_MAX - 1, first) };
 }
 
 static size_t invert_ranges(list_range *ranges, size_t count)

@@ -30,4 +30,5 @@ static int rev_run(cmd *c)
     return cmd_each_input(c, 0, rev_file, &(str){ 0 });
 }
 
-const command cmd_rev = { "rev", "[FILE]...", "Reverse the characters of each line.", options, COUNT(options), .run = rev_run };
+const command cmd_rev = { "rev",   "[FILE]...",    "Reverse the characters of each line.",
+                          options, COUNT(options), .run = rev_run };

@@ -99,7 +99,9 @@ static bool count_exactly(writer *out, const sequence *s, const char *format)
     if (fabsl(first) > most || fabsl(step) > most || (fabsl(last) > most && !isinf(last)))
         return false;
     long double slack = s->last.decimals >= 0 && s->last.decimals <= s->decimals ? 0.25L : fabsl(last) * 1e-18L;
-    int64_t stop = (int64_t)(isinf(last) ? copysignl(most, last) : step > 0 ? floorl(last + slack) : ceill(last - slack));
+    int64_t stop = (int64_t)(isinf(last) ? copysignl(most, last)
+                             : step > 0  ? floorl(last + slack)
+                                         : ceill(last - slack));
     int64_t start = (int64_t)roundl(first), stride = (int64_t)roundl(step), at = start;
     for (; (stride > 0 ? at <= stop : at >= stop) && !out->error; at += stride) {
         char digits[48];
@@ -158,4 +160,10 @@ static int seq_run(cmd *c)
     return 0;
 }
 
-const command cmd_seq = { "seq", "[OPTION]... [FIRST [STEP]] LAST", "Print a sequence of numbers.", options, COUNT(options), seq_run, .flags = CMD_OPTIONS_FIRST | CMD_NEGATIVE_NUMBERS };
+const command cmd_seq = { "seq",
+                          "[OPTION]... [FIRST [STEP]] LAST",
+                          "Print a sequence of numbers.",
+                          options,
+                          COUNT(options),
+                          seq_run,
+                          .flags = CMD_OPTIONS_FIRST | CMD_NEGATIVE_NUMBERS };

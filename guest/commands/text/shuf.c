@@ -111,4 +111,5 @@ static int shuf_run(cmd *c)
     return c->status;
 }
 
-const command cmd_shuf = { "shuf", "[OPTION]... [FILE]", "Print lines in a random order.", options, COUNT(options), .run = shuf_run };
+const command cmd_shuf = { "shuf",  "[OPTION]... [FILE]", "Print lines in a random order.",
+                           options, COUNT(options),       .run = shuf_run };

@@ -4,7 +4,22 @@
 #include "kernel/host.h"
 
 /* The options up to BY_WORD are those of KEY_LETTERS, in that order. */
-enum { BY_WORD = sizeof KEY_LETTERS - 1, CHECK, CHECK_QUIET, CHECK_HOW, KEY, MERGE, OUTPUT, STABLE, SEPARATOR, UNIQUE, ZERO, FILES_FROM, RANDOM_SOURCE, TUNING };
+enum {
+    BY_WORD = sizeof KEY_LETTERS - 1,
+    CHECK,
+    CHECK_QUIET,
+    CHECK_HOW,
+    KEY,
+    MERGE,
+    OUTPUT,
+    STABLE,
+    SEPARATOR,
+    UNIQUE,
+    ZERO,
+    FILES_FROM,
+    RANDOM_SOURCE,
+    TUNING
+};
 static const cmd_option options[] = {
     { 'b', "ignore-leading-blanks", OPT_FLAG, "skip blanks at the start of a key" },
     { 'd', "dictionary-order", OPT_FLAG, "compare only blanks, letters and digits" },
@@ -37,7 +52,8 @@ static const cmd_option options[] = {
     { 0, "compress-program", OPT_TEXT, NULL },
 };
 
-/* With no keys an item's bytes are its line. Otherwise they are its encoded keys, and the line's span lies before them. */
+/* With no keys an item's bytes are its line. Otherwise they are its encoded keys, and the line's span lies before them.
+ */
 typedef struct {
     sort_keys keys;
     bool reverse, unique, break_ties;
@@ -123,7 +139,8 @@ static void parse_keys(cmd *c, sorter *s)
         if (given->index < BY_WORD)
             flags |= 1U << given->index;
         else if (given->index == BY_WORD)
-            flags |= letter_flag("ghMnRV"[cmd_choose(c, "--sort", given->value, "general-numeric human-numeric month numeric random version")]);
+            flags |= letter_flag("ghMnRV"[cmd_choose(c, "--sort", given->value,
+                                                     "general-numeric human-numeric month numeric random version")]);
         else if (given->index == KEY)
             k->keys[k->count++] = parse_key(c, given->value);
     }
@@ -209,7 +226,8 @@ static int compare(const sorter *s, const sort_item *a, const sort_item *b)
 
 static int check(cmd *c, sorter *s)
 {
-    bool quiet = opt_flag(c, CHECK_QUIET) || cmd_choose(c, "--check", opt_text(c, CHECK_HOW, "d"), "diagnose-first quiet silent");
+    bool quiet = opt_flag(c, CHECK_QUIET) ||
+                 cmd_choose(c, "--check", opt_text(c, CHECK_HOW, "d"), "diagnose-first quiet silent");
     if (c->argc > 1)
         cmd_fail(c, "extra operand '%s' not allowed with -%c", c->argv[1], quiet ? 'C' : 'c');
     for (size_t i = 1; i < s->count; i++) {
@@ -281,4 +299,5 @@ static int sort_run(cmd *c)
     return 0;
 }
 
-const command cmd_sort = { "sort", "[OPTION]... [FILE]...", "Sort lines.", options, COUNT(options), sort_run, .trouble_status = 2 };
+const command cmd_sort = { "sort",   "[OPTION]... [FILE]...", "Sort lines.", options, COUNT(options),
+                           sort_run, .trouble_status = 2 };

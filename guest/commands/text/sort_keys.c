@@ -57,7 +57,8 @@ static span filter(span text, unsigned flags, char *into)
     size_t len = 0;
     for (size_t i = 0; i < text.len; i++) {
         char c = text.ptr[i];
-        if (flags & KEY_DICTIONARY ? is_gap(c) || is_digit(c) || is_letter(c) : !(flags & KEY_PRINTABLE) || is_printable(c))
+        if (flags & KEY_DICTIONARY ? is_gap(c) || is_digit(c) || is_letter(c)
+                                   : !(flags & KEY_PRINTABLE) || is_printable(c))
             into[len++] = (char)(flags & KEY_FOLD ? ascii_upper(c) : c);
     }
     into[len] = 0;

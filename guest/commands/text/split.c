@@ -1,7 +1,23 @@
 #include "commands/lib/program.h"
 #include "commands/text/text.h"
 
-enum { LINES, BYTES, LINE_BYTES, CHUNKS, DECIMAL, DECIMAL_FROM, HEX, HEX_FROM, SUFFIX_LENGTH, ENDING, NO_EMPTY, FILTER, SEPARATOR, UNBUFFERED, VERBOSE };
+enum {
+    LINES,
+    BYTES,
+    LINE_BYTES,
+    CHUNKS,
+    DECIMAL,
+    DECIMAL_FROM,
+    HEX,
+    HEX_FROM,
+    SUFFIX_LENGTH,
+    ENDING,
+    NO_EMPTY,
+    FILTER,
+    SEPARATOR,
+    UNBUFFERED,
+    VERBOSE
+};
 static const cmd_option options[] = {
     [LINES] = { 'l', "lines", OPT_COUNT, "N lines in each file (default 1000)" },
     [BYTES] = { 'b', "bytes", OPT_COUNT, "N bytes in each file" },
@@ -135,7 +151,8 @@ static chunking parse_chunks(cmd *c, const char *text)
     text += k.manner ? 2 : 0;
     const char *slash = strchr(text, '/');
     k.count = (uint64_t)need_integer(c, slash ? slash + 1 : text, "number of chunks", 1);
-    if (slash && (k.only = (uint64_t)need_integer(c, task_memdup(text, (size_t)(slash - text)), "chunk number", 1)) > k.count)
+    if (slash &&
+        (k.only = (uint64_t)need_integer(c, task_memdup(text, (size_t)(slash - text)), "chunk number", 1)) > k.count)
         cmd_fail(c, "invalid chunk number: ‘%.*s’", (int)(slash - text), text);
     return k;
 }
@@ -212,4 +229,10 @@ static int split_run(cmd *c)
     return c->status;
 }
 
-const command cmd_split = { "split", "[OPTION]... [FILE [PREFIX]]", "Split a file into xaa, xab and so on.", options, COUNT(options), split_run, .flags = CMD_DIGITS };
+const command cmd_split = { "split",
+                            "[OPTION]... [FILE [PREFIX]]",
+                            "Split a file into xaa, xab and so on.",
+                            options,
+                            COUNT(options),
+                            split_run,
+                            .flags = CMD_DIGITS };

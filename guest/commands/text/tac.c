@@ -20,7 +20,8 @@ static bool find_last(const tac *s, span text, regex_group *found)
     if (!s->pattern) {
         for (size_t end = text.len; end >= s->separator.len; end--) {
             *found = (regex_group){ end - s->separator.len, end };
-            if (text.ptr[found->start] == *s->separator.ptr && !memcmp(text.ptr + found->start, s->separator.ptr, s->separator.len))
+            if (text.ptr[found->start] == *s->separator.ptr &&
+                !memcmp(text.ptr + found->start, s->separator.ptr, s->separator.len))
                 return true;
         }
         return false;
@@ -29,7 +30,8 @@ static bool find_last(const tac *s, span text, regex_group *found)
         bool any = false;
         regex_group next;
         from -= smaller(from, window);
-        for (size_t at = from; at < text.len && regex_find(s->pattern, text, at, &next, 1) && next.start < text.len; any = true) {
+        for (size_t at = from; at < text.len && regex_find(s->pattern, text, at, &next, 1) && next.start < text.len;
+             any = true) {
             *found = next;
             at = next.start + 1;
         }
@@ -78,10 +80,12 @@ static int tac_run(cmd *c)
 {
     tac s = { span_of(opt_text(c, SEPARATOR, "\n")), NULL, opt_flag(c, BEFORE) };
     const char *error = "separator cannot be empty";
-    if (opt_flag(c, REGEX) && (!s.separator.len || !(s.pattern = regex_new(as_basic_regex(s.separator.ptr), REGEX_BYTES, &error))))
+    if (opt_flag(c, REGEX) &&
+        (!s.separator.len || !(s.pattern = regex_new(as_basic_regex(s.separator.ptr), REGEX_BYTES, &error))))
         cmd_fail(c, "%s", error);
     s.separator.len += !s.separator.len;
     return cmd_each_input(c, 0, tac_file, &s);
 }
 
-const command cmd_tac = { "tac", "[OPTION]... [FILE]...", "Print each file with its last line first.", options, COUNT(options), .run = tac_run };
+const command cmd_tac = { "tac",   "[OPTION]... [FILE]...", "Print each file with its last line first.",
+                          options, COUNT(options),          .run = tac_run };

@@ -11,7 +11,8 @@ enum { NO_PIPE = 1, EXIT = 2 };
 
 static int tee_run(cmd *c)
 {
-    int mode = cmd_choose(c, "--output-error", opt_text(c, ON_ERROR, "warn-nopipe"), "warn warn-nopipe exit exit-nopipe");
+    int mode =
+        cmd_choose(c, "--output-error", opt_text(c, ON_ERROR, "warn-nopipe"), "warn warn-nopipe exit exit-nopipe");
     if (opt_flag(c, PIPES) || opt_flag(c, ON_ERROR))
         task_on_signal(SIGNAL_PIPE, SIGNAL_IGNORE);
     else
@@ -21,7 +22,8 @@ static int tee_run(cmd *c)
     int *fds = task_resize_array(NULL, (size_t)c->argc + 1, sizeof *fds), open = 1;
     fds[0] = 1;
     for (int i = 0; i < c->argc; i++) {
-        int fd = sys_open(c->argv[i], OPEN_WRITE | OPEN_CREATE | (opt_flag(c, APPEND) ? OPEN_APPEND : OPEN_TRUNCATE), 0666);
+        int fd =
+            sys_open(c->argv[i], OPEN_WRITE | OPEN_CREATE | (opt_flag(c, APPEND) ? OPEN_APPEND : OPEN_TRUNCATE), 0666);
         if (fd < 0)
             cmd_error(c, "%s: %s", c->argv[i], sys_strerror(fd));
         open += fd >= 0;
@@ -43,4 +45,5 @@ static int tee_run(cmd *c)
     return c->status;
 }
 
-const command cmd_tee = { "tee", "[OPTION]... [FILE]...", "Copy standard input to standard output and to files.", options, COUNT(options), .run = tee_run };
+const command cmd_tee = { "tee",   "[OPTION]... [FILE]...", "Copy standard input to standard output and to files.",
+                          options, COUNT(options),          .run = tee_run };

@@ -164,7 +164,9 @@ static void build_map(cmd *c, const byte_set *from, const byte_set *to, translat
     if (missing > filled && !truncate && !to->bytes.len)
         cmd_fail(c, "when not truncating set1, string2 must be non-empty");
     if (missing > filled && !truncate && to->ends_in_class)
-        cmd_fail(c, "when translating with string1 longer than string2,\nthe latter string must not end with a character class");
+        cmd_fail(
+            c,
+            "when translating with string1 longer than string2,\nthe latter string must not end with a character class");
     for (size_t i = 0; i < from->bytes.len; i++) {
         int byte = to->fill;
         if (i < to->fill_at || i >= to->fill_at + filled) {
@@ -177,7 +179,9 @@ static void build_map(cmd *c, const byte_set *from, const byte_set *to, translat
         }
         t->map[(unsigned char)from->bytes.ptr[i]] = (unsigned char)byte;
         if (complemented && from->has_class && byte != t->map[(unsigned char)*from->bytes.ptr])
-            cmd_fail(c, "when translating with complemented character classes,\nstring2 must map all characters in the domain to one");
+            cmd_fail(
+                c,
+                "when translating with complemented character classes,\nstring2 must map all characters in the domain to one");
     }
     if (filled)
         t->squeezed[to->fill] = opt_flag(c, SQUEEZE);
@@ -231,4 +235,7 @@ static int tr_run(cmd *c)
     return c->status;
 }
 
-const command cmd_tr = { "tr", "[OPTION]... SET1 [SET2]", "Translate, squeeze or delete bytes.", options, COUNT(options), tr_run, .flags = CMD_OPTIONS_FIRST };
+const command cmd_tr = {
+    "tr",   "[OPTION]... SET1 [SET2]", "Translate, squeeze or delete bytes.", options, COUNT(options),
+    tr_run, .flags = CMD_OPTIONS_FIRST
+};

@@ -133,4 +133,10 @@ static int uniq_run(cmd *c)
     return c->status;
 }
 
-const command cmd_uniq = { "uniq", "[OPTION]... [INPUT [OUTPUT]]", "Merge or report adjacent equal lines.", options, COUNT(options), uniq_run, .flags = CMD_DIGITS };
+const command cmd_uniq = { "uniq",
+                           "[OPTION]... [INPUT [OUTPUT]]",
+                           "Merge or report adjacent equal lines.",
+                           options,
+                           COUNT(options),
+                           uniq_run,
+                           .flags = CMD_DIGITS };

@@ -56,7 +56,8 @@ static void count_character(tally *t, uint32_t c)
         t->column += (uint64_t)width;
     if (t->column > t->counts[WIDEST])
         t->counts[WIDEST] = t->column;
-    if (c < 0x80 ? is_space((int)c) : char_is(c, CLASS_BLANK) || c == 0xa0 || c == 0x2007 || c == 0x202f || c == 0x2060) {
+    if (c < 0x80 ? is_space((int)c)
+                 : char_is(c, CLASS_BLANK) || c == 0xa0 || c == 0x2007 || c == 0x202f || c == 0x2060) {
         t->in_word = false;
     } else if (c && width >= 0) {
         t->counts[WORDS] += !t->in_word;
@@ -155,4 +156,5 @@ static int wc_run(cmd *c)
     return c->status;
 }
 
-const command cmd_wc = { "wc", "[OPTION]... [FILE]...", "Count lines, words and bytes.", options, COUNT(options), .run = wc_run };
+const command cmd_wc = { "wc",    "[OPTION]... [FILE]...", "Count lines, words and bytes.",
+                         options, COUNT(options),          .run = wc_run };

@@ -2,7 +2,8 @@
 
 enum { MOST_LINKS = 40 };
 
-/* What is left of the path, and of each link's target that is being followed. Each starts at a name, and none is empty. */
+/* What is left of the path, and of each link's target that is being followed. Each starts at a name, and none is empty.
+ */
 typedef struct {
     bytes rest[MOST_LINKS + 1];
     size_t depth;
