@@ -1,9 +1,10 @@
 /* The guest's imports, apart from files. guest/kernel/imports.h names their parameters. */
+#include "core/files/imports.h"
 #include "core/run/output.h"
 #include "core/run/query.h"
 #include "core/run/stop.h"
 
-enum { REFUSED = -1, WASI_EFAULT = 21, WASI_EIO = 29, LONGEST_NAP_MS = 20, MOST_ENTROPY = 64 << 10 };
+enum { REFUSED = -1, LONGEST_NAP_MS = 20, MOST_ENTROPY = 64 << 10 };
 
 static bool read_bytes(const guest_memory *memory, const uint64_t *at_and_len, bytes *out)
 {
@@ -114,11 +115,11 @@ const guest_import *import_find(bytes module, bytes name)
     for (size_t i = 0; i < COUNT(imports); i++)
         if (bytes_is(module, imports[i].module) && bytes_is(name, imports[i].name))
             return &imports[i];
-    return NULL;
+    return file_import_find(module, name);
 }
 
 int32_t import_invoke(const guest_import *import, hutch_sandbox *box, const guest_memory *memory, const uint64_t *args)
 {
     box->run.step++;
-    return import->handle(box, memory, args);
+    return import->is_for_files ? file_import_invoke(import, box, memory, args) : import->handle(box, memory, args);
 }

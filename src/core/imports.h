@@ -31,6 +31,7 @@ typedef struct {
     const char *module, *name;
     const char *params; /* 'i' for each i32, which arrives zero-extended, and 'I' for each i64 */
     int32_t (*handle)(hutch_sandbox *box, const guest_memory *memory, const uint64_t *args);
+    bool is_for_files;
 } guest_import;
 
 /* NULL if the core has no such import. */

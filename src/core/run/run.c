@@ -108,6 +108,7 @@ static void conclude(hutch_sandbox *box, int64_t now_ms)
     hutch_result *result = r->result;
     bool made_calls = box->broker.asked_this_run > 0;
     broker_end_run(box, now_ms);
+    files_close_all(&box->files);
     if (result->value.failed || result->error.failed || result->notes.failed)
         stop_run(box, STOP_HOST_FAILED);
     if (r->stop) {

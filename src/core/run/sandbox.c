@@ -74,6 +74,7 @@ static hutch_status configure(hutch_sandbox *box, const hutch_options *given, hu
         status = read_sized(&box->limits, sizeof box->limits, options.limits, "hutch_limits", err);
     if (status == HUTCH_OK)
         status = hutch_limits_resolve(&box->limits, err);
+    box->files.usage = (files_usage){ .most_bytes = box->limits.files_bytes, .most_entries = box->limits.file_count };
     if (status == HUTCH_OK)
         status = read_tools(&options, &box->tools, err);
     if (status == HUTCH_OK)
@@ -103,6 +104,7 @@ void hutch_sandbox_free(hutch_sandbox *box)
     broker_free(&box->broker);
     authority_free(box->authority);
     tools_free(box->tools);
+    files_free(&box->files);
     journal_free(&box->journal);
     buf_free(&box->env);
     buf_free(&box->timezone);

@@ -1,6 +1,7 @@
 /* The sandbox and its run in progress, as the files of this folder share them. */
 #pragma once
 
+#include "core/files/files.h"
 #include "core/journal/journal.h"
 #include "core/platform.h"
 #include "core/policy/authority.h"
@@ -70,6 +71,7 @@ struct hutch_sandbox {
     buf env; /* as QUERY_ENV gives it */
     buf timezone;
     journal journal;
+    files files;
     broker broker;
     guest *guest; /* made for the first run, and again after a hard stop */
     run run;
