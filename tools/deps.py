@@ -182,6 +182,7 @@ def main() -> None:
         "QUICKJS_DIR": patched("quickjs", crates["rquickjs-sys"] / "quickjs"),
         "YYJSON_DIR": crates["yyjson-sys"] / "yyjson/src",
         "ZLIB_DIR": crates["libz-sys"] / "src/zlib",
+        "MBEDTLS_DIR": crates["psa-crypto-sys"] / "vendor",
         "JQ_DIR": patched("jq", cached("jq-source", [JQ_SHA256], unpack_jq) / "jq"),
         "WASMTIME_DIR": build_crate("runtime", collect_runtime),
         "PRECOMPILER": build_crate("precompile", collect_precompiler) / "hutch-precompile",
