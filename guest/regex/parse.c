@@ -432,7 +432,7 @@ static uint32_t parse_list(parser *p, span list)
     span *words = NULL;
     size_t word_count = 0, word_capacity = 0;
     for (size_t at = 0, end; at <= list.len && !p->error; at = end + 1) {
-        end = dialect(p, REGEX_GREP) ? scan_to(list, at, '\n') : list.len;
+        end = dialect(p, REGEX_GREP) ? scan_find(list, at, '\n') : list.len;
         p->text = (span){ list.ptr + at, end - at };
         p->at = 0;
         p->groups_before = p->re->group_count;

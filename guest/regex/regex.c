@@ -101,7 +101,7 @@ static size_t find_end(regex *re, dfa_kind kind, span text, size_t *from)
         size_t end = dfa_find_end(re, kind, text, *from);
         if (end != REGEX_UNSET || !re->anchored || !(re->flags & REGEX_GREP))
             return end;
-        *from = scan_to(text, *from, re->delimiter) + 1;
+        *from = scan_find(text, *from, re->delimiter) + 1;
         if (*from > text.len)
             return REGEX_UNSET;
     }
@@ -165,7 +165,7 @@ bool regex_find_line(regex *re, span text, size_t from, regex_group *line)
         size_t hit = by_needle ? find_needle(re, text, from) : find_end(re, DFA_ANY, text, &from);
         if (hit == REGEX_UNSET)
             return false;
-        *line = (regex_group){ scan_back(text.ptr, from, hit, re->delimiter), scan_to(text, hit, re->delimiter) };
+        *line = (regex_group){ scan_back(text.ptr, from, hit, re->delimiter), scan_find(text, hit, re->delimiter) };
         if (line->start == text.len)
             return false;
         bool certain = by_needle ? re->is_needle : !re->has_backrefs;

@@ -31,7 +31,7 @@ static inline unsigned lane_bits(lanes v)
 #endif
 }
 
-size_t scan_to(span text, size_t from, char byte)
+size_t scan_find(span text, size_t from, char byte)
 {
     for (; from + LANES <= text.len; from += LANES) {
         unsigned bits = lane_bits(equal(load(text.ptr + from), byte));

@@ -4,7 +4,7 @@
 #include "commands/lib/stream.h"
 
 /* The offset of the first `byte` at or after `from`, or text.len. */
-size_t scan_to(span text, size_t from, char byte);
+size_t scan_find(span text, size_t from, char byte);
 
 /* The offset just after the last `byte` between `floor` and `at`, or `floor`. */
 size_t scan_back(const char *text, size_t floor, size_t at, char byte);
