@@ -104,11 +104,28 @@ HUTCH_API hutch_status hutch_sandbox_new(const hutch_options *options, hutch_san
 /* Drops a run in progress. Accepts NULL. Not from one of this sandbox's own callbacks. */
 HUTCH_API void hutch_sandbox_free(hutch_sandbox *box);
 
-/* What to tell the model: typed tools, rules and limits. Release *out with hutch_data_free(). */
+/* What to tell the model: typed tools, rules, limits and files. Release *out with hutch_data_free(). */
 HUTCH_API hutch_status hutch_describe(hutch_sandbox *box, hutch_data **out, hutch_error *err);
 
 /* Every script and call so far, as a JSON array. Release *out with hutch_data_free(). */
 HUTCH_API hutch_status hutch_log(hutch_sandbox *box, hutch_data **out, hutch_error *err);
+
+/* Files. Paths end in NUL, and a relative one starts from /workspace. Modes do not bind the application; quotas do.
+ * These may be called between the steps of a run, but not from a callback. The file system's refusals are HUTCH_FILE.
+ */
+
+/* The whole content. Release *out with hutch_data_free(). */
+HUTCH_API hutch_status hutch_file_read(hutch_sandbox *box, const char *path, hutch_data **out, hutch_error *err);
+
+/* Makes or replaces a file, and makes the folders above it. If it would pass a quota, the old content stays. */
+HUTCH_API hutch_status hutch_file_write(hutch_sandbox *box, const char *path, const char *data, size_t len,
+                                        hutch_error *err);
+
+/* The names in a folder, in byte order, each with a NUL after it. Release *out with hutch_data_free(). */
+HUTCH_API hutch_status hutch_file_list(hutch_sandbox *box, const char *path, hutch_data **out, hutch_error *err);
+
+/* Removes a file, a link, or a folder with all that is in it. */
+HUTCH_API hutch_status hutch_file_remove(hutch_sandbox *box, const char *path, hutch_error *err);
 
 /* Runs */
 

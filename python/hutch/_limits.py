@@ -21,6 +21,8 @@ _UNITS = {
     "value_depth": 1,
     "script_mb": _MB,
     "result_chars": 1,
+    "files_mb": _MB,
+    "file_count": 1,
 }
 
 
@@ -53,6 +55,8 @@ class Limits:
         value_depth: The nesting of such a value.
         script_mb: A script's text.
         result_chars: `str(result)`.
+        files_mb: All the files in the sandbox.
+        file_count: The files, folders and links in the sandbox.
     """
 
     __module__ = "hutch"
@@ -68,6 +72,8 @@ class Limits:
     value_depth: int
     script_mb: float
     result_chars: int
+    files_mb: float
+    file_count: int
     _figures: tuple[int, ...]
 
     def __init__(
@@ -84,6 +90,8 @@ class Limits:
         value_depth: int | None = None,
         script_mb: float | None = None,
         result_chars: int | None = None,
+        files_mb: float | None = None,
+        file_count: int | None = None,
     ) -> None:
         given = dict(locals())
         figures = resolve_limits(tuple(figure(name, given[name], unit) for name, unit in _UNITS.items()))

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Mapping
     from typing import Any, Literal, TypeAlias
 
+    from ._files import Files
     from ._limits import Limits
     from ._records import CallRecord, ScriptRecord
     from ._tool import Tool
@@ -37,6 +38,7 @@ class Sandbox:
         policy: The rules. Without one, every tool and variable given is allowed.
         context: Values for the policy's `$names`. Tools get them as `Call.context`.
         known_tools: Tools that the policy may name though they are absent here.
+        files: Text or bytes by path, there from the start. A relative path starts from /workspace.
         env: The environment variables that scripts see.
         timezone: An IANA name.
         limits: What a run may use.
@@ -51,6 +53,7 @@ class Sandbox:
         policy: str | None = None,
         context: "Mapping[str, Any] | None" = None,
         known_tools: "Iterable[str] | None" = None,
+        files: "Mapping[str, str | bytes] | None" = None,
         env: "Mapping[str, str] | None" = None,
         timezone: str = "UTC",
         limits: "Limits | None" = None,
@@ -59,9 +62,11 @@ class Sandbox:
         self._handlers: tuple[Handler, ...] = ()
         if tools is policy is context is known_tools is env is limits is None and timezone == "UTC":
             self._machine = Machine((), None, None, (), (), None, ())
-            return
-        options = _load("_options")
-        self._machine, self._handlers = options.build(tools, policy, context, known_tools, env, timezone, limits)
+        else:
+            options = _load("_options")
+            self._machine, self._handlers = options.build(tools, policy, context, known_tools, env, timezone, limits)
+        if files is not None:
+            _load("_files").write_all(self._machine, files)
 
     def run(
         self,
@@ -110,8 +115,14 @@ class Sandbox:
         return result
 
     def describe(self) -> str:
-        """What to tell the model: how to write a script, the typed tools, the rules and the limits."""
+        """What to tell the model: how to write a script, the typed tools, the rules, the limits and the files."""
         return self._machine.describe()
+
+    @property
+    def files(self) -> "Files":
+        """Reads, writes, lists and removes the files that scripts see."""
+        files: Files = _load("_files").Files(self._machine)
+        return files
 
     @property
     def log(self) -> "list[CallRecord | ScriptRecord]":

@@ -295,6 +295,60 @@ static PyObject *read_log(machine *self, PyObject *unused)
     return report(self, hutch_log, true);
 }
 
+/* Files */
+
+static PyObject *look_at_file(machine *self, PyObject *path,
+                              hutch_status (*look)(hutch_sandbox *, const char *, hutch_data **, hutch_error *))
+{
+    const char *text = PyBytes_AsString(path);
+    if (!text || !enter(self))
+        return NULL;
+    hutch_data *data = NULL;
+    hutch_error err;
+    hutch_status status = look(self->box, text, &data, &err);
+    leave(self);
+    if (status != HUTCH_OK)
+        return raise_error(&err);
+    size_t len;
+    const char *content = hutch_data_get(data, &len);
+    PyObject *object = PyBytes_FromStringAndSize(content, (Py_ssize_t)len);
+    hutch_data_free(data);
+    return object;
+}
+
+static PyObject *read_file(machine *self, PyObject *path)
+{
+    return look_at_file(self, path, hutch_file_read);
+}
+
+static PyObject *list_files(machine *self, PyObject *path)
+{
+    return look_at_file(self, path, hutch_file_list);
+}
+
+static PyObject *write_file(machine *self, PyObject *args)
+{
+    const char *path, *data;
+    Py_ssize_t len;
+    if (!PyArg_ParseTuple(args, "yy#", &path, &data, &len) || !enter(self))
+        return NULL;
+    hutch_error err;
+    hutch_status status = hutch_file_write(self->box, path, data, (size_t)len, &err);
+    leave(self);
+    return status == HUTCH_OK ? Py_NewRef(Py_None) : raise_error(&err);
+}
+
+static PyObject *remove_file(machine *self, PyObject *path)
+{
+    const char *text = PyBytes_AsString(path);
+    if (!text || !enter(self))
+        return NULL;
+    hutch_error err;
+    hutch_status status = hutch_file_remove(self->box, text, &err);
+    leave(self);
+    return status == HUTCH_OK ? Py_NewRef(Py_None) : raise_error(&err);
+}
+
 /* The type */
 
 static PyObject *create(PyTypeObject *type, PyObject *args, PyObject *keywords)
@@ -337,6 +391,10 @@ static PyMethodDef methods[] = {
     METHOD("idempotency_key", idempotency_key, METH_O),
     METHOD("describe", describe, METH_NOARGS),
     METHOD("log", read_log, METH_NOARGS),
+    METHOD("read_file", read_file, METH_O),
+    METHOD("list_files", list_files, METH_O),
+    METHOD("write_file", write_file, METH_VARARGS),
+    METHOD("remove_file", remove_file, METH_O),
     { 0 },
 };
 

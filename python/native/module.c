@@ -16,8 +16,22 @@ static bool set_place(PyObject *exception, const char *name, uint32_t place)
     return done;
 }
 
+static PyObject *raise_file_error(const hutch_error *err)
+{
+    static PyObject *kept;
+    PyObject *make = helper(&kept, "hutch._files", "file_error");
+    PyObject *message = make ? PyUnicode_DecodeUTF8(err->message, (Py_ssize_t)strlen(err->message), "replace") : NULL;
+    PyObject *exception = message ? PyObject_CallFunction(make, "IN", err->code, message) : NULL;
+    if (exception)
+        PyErr_SetObject((PyObject *)Py_TYPE(exception), exception);
+    Py_XDECREF(exception);
+    return NULL;
+}
+
 PyObject *raise_error(const hutch_error *err)
 {
+    if (err->status == HUTCH_FILE)
+        return raise_file_error(err);
     if (err->status == HUTCH_NO_MEMORY)
         return PyErr_NoMemory();
     bool of_policy = err->status == HUTCH_BAD_POLICY;

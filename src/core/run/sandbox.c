@@ -2,6 +2,7 @@
 #include "core/run/sandbox.h"
 
 #include "core/base/mem.h"
+#include "core/files/application.h"
 #include "core/journal/log.h"
 #include "core/run/stop.h"
 #include "core/tools/describe.h"
@@ -124,6 +125,7 @@ hutch_status hutch_describe(hutch_sandbox *box, hutch_data **out, hutch_error *e
 {
     buf text = { 0 };
     describe_sandbox(box->tools, box->authority, &box->limits, &text);
+    files_describe(&box->files, &text);
     return data_from_buf_take(&text, out, err);
 }
 

@@ -14,6 +14,11 @@ static const char about_tools[] =
     "loops and Promise.all, and return only what you need. A call that fails or is denied throws; calls made before "
     "it are not undone. Integers beyond 2^53 are BigInt, and bytes are Uint8Array.\n";
 
+static const char about_shell[] =
+    "A script in the language \"sh\" is bash, with the usual GNU commands, awk, jq and node; there is no python or git.";
+
+static const char about_shell_tools[] = " It calls a tool with `tool a.b --name value` or `tool a.b --json '{...}'`.";
+
 static bool needs_argument(const schema *s)
 {
     bool needed = s->branches.count > 0;
@@ -190,6 +195,7 @@ void describe_sandbox(const tools *all, const authority *auth, const hutch_limit
     } else {
         buf_add_text(out, "There are no tools to call.\n");
     }
+    buf_printf(out, "%s%s\n", about_shell, has_tools ? about_shell_tools : "");
     write_rules(auth, out);
     write_limits(limits, has_tools, out);
 }
