@@ -24,6 +24,7 @@ ROOT = Path(__file__).resolve().parent.parent
 CACHE = Path(os.environ.get("HUTCH_CACHE") or Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "hutch"))
 
 ZIG = "ziglang==0.16.0"
+TZDATA = "tzdata==2026.6"
 JQ = "jq==1.13.0"
 JQ_SHA256 = "e62bdddeab3b8a0a404581a7bb6f1e8c4cc6082280870031f746074f4cac52c0"
 
@@ -184,6 +185,7 @@ def main() -> None:
         "ZLIB_DIR": crates["libz-sys"] / "src/zlib",
         "MBEDTLS_DIR": crates["psa-crypto-sys"] / "vendor",
         "JQ_DIR": patched("jq", cached("jq-source", [JQ_SHA256], unpack_jq) / "jq"),
+        "TZDATA_DIR": pip_package("tzdata", TZDATA) / "tzdata",
         "WASMTIME_DIR": build_crate("runtime", collect_runtime),
         "PRECOMPILER": build_crate("precompile", collect_precompiler) / "hutch-precompile",
     }

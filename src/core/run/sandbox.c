@@ -1,6 +1,7 @@
 /* Making, freeing and looking at a sandbox. */
 #include "core/run/sandbox.h"
 
+#include "core/assets.h"
 #include "core/base/mem.h"
 #include "core/files/application.h"
 #include "core/journal/log.h"
@@ -48,8 +49,21 @@ static hutch_status read_tools(const hutch_options *options, tools **out, hutch_
     return status;
 }
 
+static bool is_time_zone(const char *name)
+{
+    char path[64] = "zone/";
+    size_t len = strlen(path);
+    for (; *name && len < sizeof path; name++)
+        path[len++] = (char)(*name >= 'A' && *name <= 'Z' ? *name - 'A' + 'a' : *name);
+    bytes unused;
+    return !*name && asset_find((bytes){ path, len }, &unused);
+}
+
 static hutch_status read_surroundings(hutch_sandbox *box, const hutch_options *options, hutch_error *err)
 {
+    if (options->timezone && !is_time_zone(options->timezone))
+        return fail(err, HUTCH_INVALID, "unknown time zone \"%.100s\"; use an IANA name such as Europe/Paris",
+                    options->timezone);
     for (size_t i = 0; i < options->env_count; i++) {
         const char *variable = options->env[i];
         if (variable[0] == '=' || !strchr(variable, '='))

@@ -1,0 +1,1 @@
+guest_assets(zones ${TZDATA_DIR}/zones)
