@@ -5,4 +5,7 @@ module.exports = {
   performance: ['performance'],
   timers: ['setTimeout', 'clearTimeout', 'setInterval', 'clearInterval', 'setImmediate', 'clearImmediate'],
   tools: ['tools'],
+  'node/buffer': ['Buffer'],
+  'web/base64': ['atob', 'btoa'],
+  'web/text': ['TextEncoder', 'TextDecoder'],
 };

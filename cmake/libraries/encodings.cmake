@@ -1,0 +1,1 @@
+guest_assets(encodings ${GUEST_OUT}/compile.wasm)

@@ -1,0 +1,3 @@
+// Unicode's rules for international domain names (UTS #46).
+
+module.exports = require('tr46');
