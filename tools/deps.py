@@ -176,6 +176,7 @@ def main() -> None:
     if sys.argv[1:] == ["--check"]:
         return
     crates = source_crates()
+    jq = cached("jq-source", [JQ_SHA256], unpack_jq) / "jq"
     parts = {
         "ZIG": pip_package("zig", ZIG) / "ziglang/zig",
         "ZIG_CACHE": CACHE / "zig-cache",
@@ -184,7 +185,8 @@ def main() -> None:
         "YYJSON_DIR": crates["yyjson-sys"] / "yyjson/src",
         "ZLIB_DIR": crates["libz-sys"] / "src/zlib",
         "MBEDTLS_DIR": crates["psa-crypto-sys"] / "vendor",
-        "JQ_DIR": patched("jq", cached("jq-source", [JQ_SHA256], unpack_jq) / "jq"),
+        "JQ_DIR": patched("jq", jq),
+        "ONIGURUMA_DIR": jq / "vendor/oniguruma/src",
         "TZDATA_DIR": pip_package("tzdata", TZDATA) / "tzdata",
         "WASMTIME_DIR": build_crate("runtime", collect_runtime),
         "PRECOMPILER": build_crate("precompile", collect_precompiler) / "hutch-precompile",
