@@ -1,0 +1,1 @@
+guest_assets(typescript ${GUEST_OUT}/compile.wasm)
