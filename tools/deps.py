@@ -170,12 +170,9 @@ def node_modules() -> Path:
     return cached("npm", files, make) / "node_modules"
 
 
-def main() -> None:
-    check_tools()
-    if sys.argv[1:] == ["--check"]:
-        return
+def places() -> dict[str, Path]:
     crates = source_crates()
-    parts = {
+    return {
         "ZIG": pip_package("zig", ZIG) / "ziglang/zig",
         "ZIG_CACHE": CACHE / "zig-cache",
         "NODE_MODULES": node_modules(),
@@ -186,8 +183,13 @@ def main() -> None:
         "WASMTIME_DIR": build_crate("runtime", collect_runtime),
         "PRECOMPILER": build_crate("precompile", collect_precompiler) / "hutch-precompile",
     }
-    for name, path in parts.items():
-        print(f'set({name} "{path}")')
+
+
+def main() -> None:
+    check_tools()
+    if sys.argv[1:] != ["--check"]:
+        for name, path in places().items():
+            print(f'set({name} "{path}")')
 
 
 if __name__ == "__main__":

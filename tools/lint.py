@@ -9,18 +9,14 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent
+from deps import ROOT, places
+
 BIN = Path(sys.executable).parent
 TYPED_PYTHON = ("python/", "bench/", "tools/", "examples/")
 WASM_ONLY = re.compile(r"guest/kernel/wasm/|guest/js/engine/compile\.c")
 PART_OF_ANOTHER_PROJECT = re.compile(r"guest/(js/engine/engine\.c|vendor/)")  # each includes that project's source
 
 Command = Sequence[str | Path]
-
-
-def part(name: str) -> str:
-    said = subprocess.run([sys.executable, "tools/deps.py"], capture_output=True, text=True, check=True).stdout
-    return str(dict(re.findall(r'set\((\w+) "(.*)"\)', said))[name])
 
 
 def ending(files: list[str], *suffixes: str) -> list[str]:
@@ -42,8 +38,8 @@ def tidy_commands(files: list[str]) -> Iterator[Command]:
     for file in ending(files, ".c"):
         tidy: Command = [BIN / "clang-tidy", "--quiet", file]
         if WASM_ONLY.match(file):
-            libc = Path(part("ZIG")).parent / "lib/libc/include"
-            headers = (libc / "wasm-wasi-musl", libc / "generic-musl", part("QUICKJS_DIR"))
+            libc = places()["ZIG"].parent / "lib/libc/include"
+            headers = (libc / "wasm-wasi-musl", libc / "generic-musl", places()["QUICKJS_DIR"])
             yield [
                 *tidy,
                 "--",
@@ -86,7 +82,7 @@ def passes(command: Command) -> bool:
 
 def main() -> int:
     os.chdir(ROOT)
-    os.environ["HUTCH_NODE_MODULES"] = part("NODE_MODULES")
+    os.environ["HUTCH_NODE_MODULES"] = str(places()["NODE_MODULES"])
     verb, *files = sys.argv[1:]
     listing = ["git", "ls-files", "--cached", "--others", "--exclude-standard"]
     files = files or subprocess.run(listing, capture_output=True, text=True, check=True).stdout.splitlines()

@@ -4,11 +4,12 @@ import json
 from collections.abc import Callable
 from typing import Any
 
-from bashkit import Bash
+from bashkit import Bash, ExecutionProfile
 from session import Tools
 
 LANGUAGE = "sh"
 FIRST_RUN = "from bashkit import Bash; print(Bash().execute_sync('echo $((1+1))').stdout)"
+_NO_CAP_ON_RUNS = ExecutionProfile.Interactive
 
 
 def _builtin(tool: Callable[[int], Any]) -> Callable[[Any], str]:
@@ -22,7 +23,11 @@ def _builtin(tool: Callable[[int], Any]) -> Callable[[Any], str]:
 class Session:
     def __init__(self, tools: Tools) -> None:
         builtins = {name: _builtin(tool) for name, tool in tools.items()}
-        self._bash = Bash(custom_builtins=builtins, max_commands=10**9, max_loop_iterations=10**9) if tools else Bash()
+        self._bash = (
+            Bash(custom_builtins=builtins, max_commands=10**9, max_loop_iterations=10**9, profile=_NO_CAP_ON_RUNS)
+            if tools
+            else Bash(profile=_NO_CAP_ON_RUNS)
+        )
 
     def run(self, code: str) -> Any:
         result = self._bash.execute_sync(code)

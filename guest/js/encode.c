@@ -179,7 +179,8 @@ static bool encode_container(const encoder *e, const place *at, JSValueConst val
 /* lib/values.js answers with ["plain", value], ["json", text] or ["refuse", reason]. */
 static bool encode_special(const encoder *e, const place *at, JSValueConst value)
 {
-    JSValue answer = realm_call(e->r, "values", "convert", 1, &value);
+    JSValue answer =
+        realm_call(e->r, "values", "convert", 2, (JSValueConst[]){ value, JS_NewBool(e->ctx, e->tool != NULL) });
     if (JS_IsException(answer))
         return false;
     JSValue verb = JS_GetPropertyUint32(e->ctx, answer, 0), content = JS_GetPropertyUint32(e->ctx, answer, 1);

@@ -102,7 +102,7 @@ static void watch_main(realm *r)
     JS_FreeValue(r->ctx, take(&l->main));
     if (state == JS_PROMISE_REJECTED) {
         report_take(r, outcome, JS_UNDEFINED);
-    } else if (l->main_is_wrapped) {
+    } else if (l->main_is_wrapped && JS_IsObject(outcome)) { /* a bare `return` gives no wrapper */
         loop_set_main_take(r, JS_GetPropertyStr(r->ctx, outcome, "value"), false);
         JS_FreeValue(r->ctx, outcome);
     } else {

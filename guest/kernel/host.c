@@ -29,12 +29,19 @@ static uint64_t rotated(uint64_t bits, int by)
     return bits << by | bits >> (64 - by);
 }
 
-/* xoroshiro128**. The image holds no seed, so each sandbox draws its own. */
+static uint64_t random_state[2];
+
+void host_forget_seed(void)
+{
+    random_state[0] = random_state[1] = 0;
+}
+
+/* xoroshiro128**. */
 uint64_t host_random(void)
 {
-    static uint64_t state[2];
+    uint64_t *state = random_state;
     while (!(state[0] | state[1]))
-        host_entropy(state, sizeof state);
+        host_entropy(state, sizeof random_state);
     uint64_t result = rotated(state[0] * 5, 7) * 9, mixed = state[0] ^ state[1];
     state[0] = rotated(state[0], 24) ^ mixed ^ mixed << 16;
     state[1] = rotated(mixed, 37);

@@ -47,6 +47,7 @@ static void start(char *message_take, size_t len)
     current.code = at;
     current.code_len = (size_t)(message_take + len - at);
     descriptors_start_run();
+    host_forget_seed();
     kernel.leader =
         header.lang == START_LANG_SH ? task_spawn(run_shell, &current, SHELL_STACK_SIZE) : javascript_start(&current);
 }

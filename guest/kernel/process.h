@@ -72,5 +72,8 @@ guest_state scheduler_run(void);
 environment *environment_share(environment *e);
 void environment_release(environment *e);
 
-/* host.c. Takes `data`, which came from malloc(). */
+/* host.c. Each run draws its own seed, so copies of a sandbox share no random stream. */
+void host_forget_seed(void);
+
+/* Takes `data`, which came from malloc(). */
 void host_deliver(uint64_t id, guest_message kind, char *data, size_t len);

@@ -57,6 +57,8 @@ def _hints(holder: object, global_names: dict[str, Any] | None, owner: object) -
 def resolve(annotation: object, function: object) -> Any:
     if annotation is ABSENT:
         return Any
+    if annotation is None or type(annotation) is type:  # nothing to look up, so leave the callers' frames alone
+        return annotation or types.NoneType
     module = sys.modules.get(getattr(function, "__module__", ""))
     global_names = getattr(function, "__globals__", vars(module) if module else {})
     return _hints(types.SimpleNamespace(__annotations__={"it": annotation}), global_names, function)["it"]

@@ -48,6 +48,9 @@ def untag(tagged: dict[str, object]) -> object:
         return tagged
     if tag == "$hutch:date":
         return _date(text)
+    if tag == "$hutch:decimal":
+        with contextlib.suppress(InvalidOperation):
+            return Decimal(text)
     if tag == "$hutch:number" and text in _NOT_FINITE:
         return float(text)
     if tag == "$hutch:bytes":

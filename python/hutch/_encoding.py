@@ -175,6 +175,8 @@ _BY_PROTOCOL: tuple[tuple[type, Reducer], ...] = (
 
 
 def _choose(kind: type) -> Reducer:
+    if kind is Raw:
+        return lambda text: text
     names = [f"{base.__module__.partition('.')[0]}.{base.__name__}" for base in kind.__mro__]
     if "enum.Enum" in names:
         return lambda member: member.value

@@ -59,8 +59,8 @@ def _refuse_deadlock(queue: list[Ticket], ticket: Ticket) -> None:
         if other is ticket:
             return
         same_thread = other.thread == ticket.thread
-        if same_thread and other.loop is not None and ticket.loop is None:
-            raise Error("run() would block the event loop that this sandbox is busy on; use `await box.arun(...)`")
         in_its_tool = any(job.ticket is other for job in jobs)
         if in_its_tool or other.thread in blocked or (same_thread and other.loop is None):
             raise Error("a tool cannot run a script in the sandbox that called it; use another Sandbox")
+        if same_thread and ticket.loop is None:
+            raise Error("run() would block the event loop that this sandbox is busy on; use `await box.arun(...)`")

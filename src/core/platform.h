@@ -8,7 +8,7 @@
 int64_t platform_wall_ms(void);
 uint64_t platform_monotonic_ns(void);
 
-/* Of the calling thread. */
+/* Of the calling thread. It may be a fraction of a millisecond ahead, and then step back. */
 uint64_t platform_cpu_ns(void);
 
 bool platform_entropy(void *into, size_t len);

@@ -18,6 +18,8 @@
 
 /* Clocks and entropy */
 
+enum { FRESH_NS = 250000 };
+
 static uint64_t read_clock(clockid_t clock)
 {
     struct timespec now = { 0 };
@@ -35,9 +37,17 @@ uint64_t platform_monotonic_ns(void)
     return read_clock(CLOCK_MONOTONIC);
 }
 
+/* The thread's clock costs a system call, a fifth of a tool call's time. Just after a reading, assume that it has run.
+ */
 uint64_t platform_cpu_ns(void)
 {
-    return read_clock(CLOCK_THREAD_CPUTIME_ID);
+    static _Thread_local uint64_t read_at, reading;
+    uint64_t now = platform_monotonic_ns();
+    if (now - read_at > FRESH_NS) {
+        read_at = now;
+        reading = read_clock(CLOCK_THREAD_CPUTIME_ID);
+    }
+    return reading + (now - read_at);
 }
 
 bool platform_entropy(void *into, size_t len)
@@ -205,19 +215,30 @@ void system_watch_faults(bytes code)
         sigaction(routes[i].signal, NULL, &routes[i].wasmtime);
 }
 
+/* Returns true if another handler had taken the signal. */
+static bool claim(fault_route *route)
+{
+    struct sigaction present;
+    if (sigaction(route->signal, NULL, &present) != 0 || present.sa_sigaction == route_fault ||
+        present.sa_sigaction == route->wasmtime.sa_sigaction || atomic_flag_test_and_set(&claiming))
+        return false;
+    struct sigaction ours = route->wasmtime;
+    ours.sa_sigaction = route_fault;
+    route->later = present;
+    sigaction(route->signal, &ours, NULL);
+    atomic_flag_clear(&claiming);
+    return true;
+}
+
+/* Each look is a system call. SIGILL, which is how the guest traps on purpose, gets one every time. */
 void system_claim_faults(void)
 {
-    for (size_t i = 0; i < COUNT(routes); i++) {
-        fault_route *route = &routes[i];
-        struct sigaction present;
-        if (sigaction(route->signal, NULL, &present) != 0 || present.sa_sigaction == route_fault ||
-            present.sa_sigaction == route->wasmtime.sa_sigaction || atomic_flag_test_and_set(&claiming))
-            continue;
-        struct sigaction ours = route->wasmtime;
-        ours.sa_sigaction = route_fault;
-        route->later = present;
-        sigaction(route->signal, &ours, NULL);
-        atomic_flag_clear(&claiming);
+    static _Thread_local uint64_t all_seen_at;
+    uint64_t now = platform_monotonic_ns();
+    if (claim(&routes[1]) || now - all_seen_at > FRESH_NS) {
+        all_seen_at = now;
+        claim(&routes[0]);
+        claim(&routes[2]);
     }
 }
 

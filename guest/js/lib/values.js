@@ -21,6 +21,7 @@ function untag(tagged) {
   if (typeof text === 'string') {
     if (tag === '$hutch:bytes') return Uint8Array.fromBase64(text);
     if (tag === '$hutch:date' && !Number.isNaN(Date.parse(text))) return new Date(text);
+    if (tag === '$hutch:decimal' && !Number.isNaN(Number(text))) return exactNumber(text);
     if (tag === '$hutch:number' && ['NaN', 'Infinity', '-Infinity'].includes(text)) return Number(text);
   }
   throw new TypeError(`The call was made, but its result has a malformed ${tag} value.`);
@@ -58,7 +59,7 @@ function convertByClass(value) {
     case 'String':
     case 'Boolean':
     case 'BigInt':
-      return exactDigits.has(value) ? ['json', exactDigits.get(value)] : plain(value.valueOf());
+      return plain(value.valueOf());
     case 'Map':
       return fromMap(value);
     case 'RegExp':
@@ -78,7 +79,9 @@ function convertByClass(value) {
   return plain(typeof value[Symbol.iterator] === 'function' && (kind !== 'Object' || !Object.keys(value).length) ? [...value] : value);
 }
 
-function convert(value) {
+function convert(value, isArgument) {
+  const digits = exactDigits.get(value);
+  if (digits) return isArgument ? tagged('decimal', digits) : ['json', digits];
   const ownWay = !['Uint8Array', 'Date', 'Number'].includes(classOf(value)) && typeof value.toJSON === 'function';
   const given = ownWay ? value.toJSON() : value;
   return Object(given) === given ? convertByClass(given) : plain(given);

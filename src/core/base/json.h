@@ -9,8 +9,11 @@ enum { JSON_DEEPEST = 256 };
 
 /* A value that JSON lacks is an object with one of these as its only key, and a string under it. */
 #define JSON_TAG_PREFIX "$hutch:"
-#define JSON_TAG_BYTES JSON_TAG_PREFIX "bytes"   /* base64, padded */
-#define JSON_TAG_DATE JSON_TAG_PREFIX "date"     /* a JavaScript Date, as toISOString() writes it */
+#define JSON_TAG_BYTES JSON_TAG_PREFIX "bytes" /* base64, padded */
+#define JSON_TAG_DATE JSON_TAG_PREFIX "date"   /* a JavaScript Date, as toISOString() writes it */
+/* Only in a call's arguments, where a plain fraction stands for a double: the digits of a number that no double holds.
+ */
+#define JSON_TAG_DECIMAL JSON_TAG_PREFIX "decimal"
 #define JSON_TAG_NUMBER JSON_TAG_PREFIX "number" /* "NaN", "Infinity" or "-Infinity"; never in a call's arguments */
 
 typedef enum { JSON_NULL, JSON_FALSE, JSON_TRUE, JSON_NUMBER, JSON_STRING, JSON_ARRAY, JSON_OBJECT } json_type;

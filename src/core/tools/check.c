@@ -210,7 +210,7 @@ static bool check_itself(checker *c, const schema *s, json *value, unsigned kind
         c->unsure = true;
     }
     c->unsure |= (s->unsure & kind) != 0;
-    if (kind == KIND_DATE && s->kinds != KIND_ANY)
+    if ((kind & KIND_TEXT_TAGS) && s->kinds != KIND_ANY)
         add_edit(c, value, NULL);
     return true;
 }

@@ -432,8 +432,8 @@ static const struct {
     KEYWORD("maxProperties", read_most, SIZE_OF_OBJECT, true),
     KEYWORD("uniqueItems", read_unique, 0, true),
     KEYWORD("propertyNames", read_key_names, 0, true),
-    KEYWORD("format", leave_to_tool, KIND_STRING | KIND_DATE, false),
-    KEYWORD("pattern", leave_to_tool, KIND_STRING | KIND_DATE, false),
+    KEYWORD("format", leave_to_tool, KIND_STRING | KIND_TEXT_TAGS, false),
+    KEYWORD("pattern", leave_to_tool, KIND_STRING | KIND_TEXT_TAGS, false),
     KEYWORD("contains", leave_to_tool, KIND_ARRAY, true),
     KEYWORD("unevaluatedItems", leave_to_tool, KIND_ARRAY, true),
     KEYWORD("dependentRequired", leave_to_tool, KIND_OBJECT, true),
@@ -470,7 +470,7 @@ static void fill(compiler *c, schema *s)
     if ((s->kinds & KIND_STRING) && (s->kinds & KIND_JSON) != KIND_JSON) {
         bool binary = says(s, "format", "binary");
         s->base64 = !binary && says(s, "contentEncoding", "base64");
-        s->kinds |= binary || s->base64 ? KIND_BYTES : KIND_DATE;
+        s->kinds |= binary || s->base64 ? KIND_BYTES : KIND_TEXT_TAGS;
     }
 }
 

@@ -78,6 +78,11 @@ static void write_got(buf *out, const json *value)
         buf_printf(out, "%zu bytes", base64_decoded_len(value->first->text));
         return;
     }
+    if (kind == KIND_DECIMAL) {
+        json_write_brief(out, value->first, LONGEST_VALUE);
+        buf_add_text(out, ", a decimal with more digits than a number holds (Number(x) rounds it)");
+        return;
+    }
     buf_add_text(out, kind == KIND_STRING ? "the string " : kind == KIND_DATE ? "the Date " : "");
     json_write_brief(out, kind == KIND_DATE ? value->first : value, LONGEST_VALUE);
 }
@@ -276,7 +281,7 @@ static void write_bad_tag(buf *out, const json *value)
         buf_printf(out, " is %.*s, but a tool takes only finite numbers", BYTES_ARG(utf8_clip(number->text, 9)));
     } else {
         buf_add_text(out, " has a key that starts with \"" JSON_TAG_PREFIX
-                          "\", which only well-formed bytes and dates may: ");
+                          "\", which only well-formed bytes, dates and decimals may: ");
         json_write_brief(out, value, LONGEST_VALUE);
     }
 }

@@ -14,8 +14,10 @@ enum {
     KIND_NULL = 1 << 6,
     KIND_BYTES = 1 << 7,
     KIND_DATE = 1 << 8,
+    KIND_DECIMAL = 1 << 9,
+    KIND_TEXT_TAGS = KIND_DATE | KIND_DECIMAL, /* where a string is wanted, these become their text */
     KIND_NUMBER = KIND_INTEGER | KIND_FRACTION,
-    KIND_TAGS = KIND_BYTES | KIND_DATE,
+    KIND_TAGS = KIND_BYTES | KIND_TEXT_TAGS,
     KIND_JSON = KIND_BYTES - 1,
     KIND_ANY = KIND_JSON | KIND_TAGS,
 };

@@ -25,6 +25,8 @@ unsigned value_kind(const json *value)
     case JSON_OBJECT:
         if (value->count != 1 || !is_tag_key(value->first->key))
             return KIND_OBJECT;
+        if (json_tagged(value, JSON_TAG_DECIMAL))
+            return KIND_DECIMAL;
         return json_tagged(value, JSON_TAG_DATE) ? KIND_DATE : KIND_BYTES;
     default:
         return KIND_BOOLEAN;
@@ -96,13 +98,16 @@ static bool is_iso_date(bytes text)
 bool value_is_sound_tag(const json *value)
 {
     const json *base64 = json_tagged(value, JSON_TAG_BYTES), *date = json_tagged(value, JSON_TAG_DATE);
+    const json *digits = json_tagged(value, JSON_TAG_DECIMAL);
+    decimal number;
+    if (digits)
+        return decimal_parse(digits->text, &number) && decimal_is_addable(&number);
     return base64 ? is_base64(base64->text) : date && is_iso_date(date->text);
 }
 
 static const json *untagged(const json *value)
 {
-    const json *date = value->type == JSON_OBJECT ? json_tagged(value, JSON_TAG_DATE) : NULL;
-    return date ? date : value;
+    return value->type == JSON_OBJECT && (value_kind(value) & KIND_TEXT_TAGS) ? value->first : value;
 }
 
 bool values_equal(const json *a, const json *b, int64_t *work)

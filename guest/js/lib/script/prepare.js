@@ -27,12 +27,23 @@ function isInMarkdown(code) {
   return start >= 0 && !/[;={]/.test(code.slice(0, start));
 }
 
+/** Whether nothing is wrong with the script before its end. */
+function isUnfinished(code, { message, stack }) {
+  if (message === 'unexpected end of string') return code.split('`').length % 2 === 0;
+  if (message === 'unexpected end of comment' || message.endsWith("in expression: ''")) return true;
+  const [, line, column] = /:(\d+):(\d+)\)?$/m.exec(stack) ?? [];
+  const lines = code.trimEnd().split('\n');
+  return line > lines.length || (Number(line) === lines.length && column > encodeURI(lines.at(-1).toWellFormed()).replace(/%../g, ' ').length);
+}
+
 /** The text to compile in place of the script. `error` is why the script itself did not compile, if that was tried. */
 function rewrite(error) {
   const { code } = core.script();
   const inner = isInMarkdown(code) ? unfenced(code) : undefined;
-  if (inner === undefined && error) throw error;
-  return inner ?? code;
+  if (inner !== undefined || !error) return inner ?? code;
+  if (/\breturn$/.test(code)) return `${code};`; // the engine inserts no semicolon there
+  if (isUnfinished(code, error)) throw Object.assign(new SyntaxError('Unexpected end of input'), { stack: error.stack });
+  throw error;
 }
 
 const COMMENTS = String.raw`(?:\s|//[^\n]*\n?|/\*[^]*?\*/)*`;

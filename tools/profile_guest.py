@@ -1,0 +1,41 @@
+"""profile_guest.py COMMAND...: runs it under Linux perf, and lists where the time went, naming the guest's functions too."""
+
+import bisect
+import re
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+GUEST = Path(__file__).resolve().parents[1] / "build/guest/guest.cwasm"
+LINES = 45
+
+
+def output(*command: str | Path) -> str:
+    return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
+
+
+def guest_functions() -> list[tuple[int, str]]:
+    """Each function's offset in the precompiled module, which is an ELF file."""
+    (text,) = re.findall(r" \.text +\w+ +\w+ +\w+ +(\w+)", output("objdump", "-h", GUEST))
+    symbols = re.findall(r"^(\w+) [tT] (?:.*::)?(.*)", output("nm", GUEST), re.MULTILINE)
+    return sorted((int(text, 16) + int(address, 16), name) for address, name in symbols)
+
+
+def main() -> None:
+    functions = guest_functions()
+    samples: Counter[str] = Counter()
+    with tempfile.NamedTemporaryFile() as data:
+        subprocess.run(["perf", "record", "-q", "-F", "5000", "-o", data.name, *sys.argv[1:]], check=False)
+        report = output("perf", "script", "-i", data.name, "-F", "ip,sym,symoff")
+    for name, offset in re.findall(r"^ *\w+ (\S+?)(?:\+(0x\w+))?$", report, re.MULTILINE):
+        if name == "embedded_code":
+            name = "guest: " + functions[bisect.bisect(functions, (int(offset, 16) + 1, "")) - 1][1]
+        samples[name] += 1
+    for name, count in samples.most_common(LINES):
+        print(f"{100 * count / samples.total():5.1f}%  {name}")
+
+
+if __name__ == "__main__":
+    main()
