@@ -20,6 +20,7 @@ _UNITS = {
     "bytes": ((2**20, "MiB"), (2**10, "KiB"), (1, "B")),
 }
 _MOST_SECONDS = 300
+_ROUNDS = 3
 
 
 def peer_python(name: str, folder: Path) -> Path:
@@ -57,6 +58,16 @@ def measure(python: Path, name: str, subject: str) -> float | None:
         reason = (done.stderr.strip().splitlines() or [f"exit status {done.returncode}"])[-1]
     print(f"{name}: {subject} failed: {reason}", file=sys.stderr)
     return None
+
+
+def measure_all(this: Row, name: str, pythons: dict[str, Path]) -> dict[str, float | None]:
+    """A machine's speed drifts, so the two sides of a ratio take turns, and each keeps its best figure."""
+    figures = {subject: measure(python, name, subject) for subject, python in pythons.items()}
+    for subject in (OURS, this.against) * (_ROUNDS - 1) if this.against and this.unit == "seconds" else ():
+        before = figures[subject]
+        again = None if before is None else measure(pythons[subject], name, subject)
+        figures[subject] = None if before is None or again is None else min(before, again)
+    return figures
 
 
 def show(figure: float | None, unit: str) -> str:
@@ -109,7 +120,7 @@ def main() -> int:
         this = row.load(name)
         others = [subject for subject in this.others if subject == this.against or not options.quick]
         pythons = {subject: peer_python(subject, folder) if subject in PEERS else ours for subject in (OURS, *others)}
-        figures = {subject: measure(python, name, subject) for subject, python in pythons.items()}
+        figures = measure_all(this, name, pythons)
         complete &= None not in (figures[OURS], figures[this.against or OURS])
         lines.append(cells(this, figures))
     print_table(lines)

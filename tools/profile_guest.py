@@ -9,7 +9,7 @@ from collections import Counter
 from pathlib import Path
 
 GUEST = Path(__file__).resolve().parents[1] / "build/guest/guest.cwasm"
-LINES = 45
+LINES = 70
 
 
 def output(*command: str | Path) -> str:

@@ -28,17 +28,15 @@ static pending_call *claim_slot(realm *r)
     return slot;
 }
 
-static void settle_take(JSContext *ctx, JSValue settle[2], bool failed, JSValue outcome)
+static void settle_take(JSContext *ctx, JSValueConst promise, bool failed, JSValue outcome)
 {
     if (JS_IsException(outcome)) {
         failed = true;
         outcome = JS_GetException(ctx);
     }
     if (!task_is_ending())
-        JS_FreeValue(ctx, JS_Call(ctx, settle[failed], JS_UNDEFINED, 1, &outcome));
+        engine_promise_settle(ctx, promise, failed, outcome);
     JS_FreeValue(ctx, outcome);
-    JS_FreeValue(ctx, settle[0]);
-    JS_FreeValue(ctx, settle[1]);
 }
 
 static bool encode_arguments(realm *r, const char *name, int argc, JSValueConst *argv, buf *out)
@@ -58,7 +56,7 @@ static bool encode_arguments(realm *r, const char *name, int argc, JSValueConst 
 JSValue calls_start(realm *r, JSValueConst name, int argc, JSValueConst *argv)
 {
     JSContext *ctx = r->ctx;
-    JSValue settle[2], promise = JS_NewPromiseCapability(ctx, settle);
+    JSValue promise = engine_promise_new(ctx);
     if (JS_IsException(promise))
         return promise;
     buf args = { 0 };
@@ -66,10 +64,10 @@ JSValue calls_start(realm *r, JSValueConst name, int argc, JSValueConst *argv)
     pending_call *slot = text && encode_arguments(r, text, argc, argv, &args) ? claim_slot(r) : NULL;
     if (slot) {
         call_origin origin = { JS_DupValue(ctx, promise), JS_DupValue(ctx, name), engine_call_site(ctx) };
-        *slot = (pending_call){ origin, { settle[0], settle[1] }, .in_use = true };
+        *slot = (pending_call){ origin, .in_use = true };
         task_start_call((uint32_t)(slot - r->calls.slots), text, strlen(text), buf_bytes(&args).ptr, args.len);
     } else {
-        settle_take(ctx, settle, true, JS_EXCEPTION);
+        settle_take(ctx, promise, true, JS_EXCEPTION);
     }
     JS_FreeCString(ctx, text);
     buf_free(&args);
@@ -130,7 +128,7 @@ bool calls_settle_one(realm *r)
     }
     if (kind != MESSAGE_VALUE)
         outcome = failure_take(r, kind, &call.origin, outcome);
-    settle_take(r->ctx, call.settle, kind != MESSAGE_VALUE, outcome);
+    settle_take(r->ctx, call.origin.promise, kind != MESSAGE_VALUE, outcome);
     if (engine_promise_is_handled(call.origin.promise))
         free_origin(r->ctx, &call.origin);
     else
@@ -159,11 +157,8 @@ void calls_drop(realm *r)
 {
     calls *c = &r->calls;
     for (uint32_t i = 0; i < c->capacity; i++) {
-        if (c->slots[i].in_use) {
+        if (c->slots[i].in_use)
             free_origin(r->ctx, &c->slots[i].origin);
-            JS_FreeValue(r->ctx, c->slots[i].settle[0]);
-            JS_FreeValue(r->ctx, c->slots[i].settle[1]);
-        }
     }
     for (uint32_t i = 0; i < c->unawaited_count; i++)
         free_origin(r->ctx, &c->unawaited[i]);

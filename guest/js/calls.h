@@ -12,7 +12,6 @@ typedef struct {
 
 typedef struct {
     call_origin origin;
-    JSValue settle[2];
     bool in_use;
     uint32_t next_free;
 } pending_call;

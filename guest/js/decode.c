@@ -30,7 +30,7 @@ typedef struct {
     bytes *keys;
     size_t count, capacity;
     buf scratch;
-    layout layouts[LAYOUTS];
+    layout *layouts; /* made for the first object */
 } decoder;
 
 static JSValue malformed(decoder *d)
@@ -233,6 +233,8 @@ static layout *layout_for(decoder *d, const bytes *keys, size_t count, bool *mat
     size_t hash = count;
     for (size_t i = 0; i < count; i++)
         hash = hash * 33 + keys[i].len + (uint8_t)keys[i].ptr[0];
+    if (!d->layouts)
+        d->layouts = task_zalloc(LAYOUTS * sizeof *d->layouts);
     layout *found = &d->layouts[hash % LAYOUTS];
     *matches = found->keys && found->count == count;
     for (size_t i = 0; *matches && i < count; i++) {
@@ -269,13 +271,13 @@ static JSValue build_object(decoder *d, size_t base)
     return object;
 }
 
-static JSValue close_object(decoder *d, size_t base)
+static JSValue close_object(decoder *d, size_t base, unsigned depth)
 {
     size_t count = d->count - base;
     const bytes *keys = d->keys + base;
     if (count == 1 && bytes_starts(keys[0], BYTES(JSON_TAG_PREFIX)))
         return revive_take(d, "untag", build_object(d, base));
-    if (count > WIDEST_LAYOUT)
+    if (count > WIDEST_LAYOUT || depth == 1) /* the outermost object has no siblings */
         return build_object(d, base);
     bool matches;
     layout *l = layout_for(d, keys, count, &matches);
@@ -304,7 +306,7 @@ static JSValue read_object(decoder *d, unsigned depth)
         if (!push_take(d, key, read_value(d, depth)))
             return JS_EXCEPTION;
     } while (accept(d, ','));
-    return accept(d, '}') ? close_object(d, base) : malformed(d);
+    return accept(d, '}') ? close_object(d, base, depth) : malformed(d);
 }
 
 static JSValue read_container(decoder *d, unsigned depth)
@@ -350,8 +352,9 @@ JSValue value_decode(realm *r, bytes text, decode_problem *problem)
     }
     while (d.count)
         JS_FreeValue(d.ctx, d.values[--d.count]);
-    for (size_t i = 0; i < LAYOUTS; i++)
+    for (size_t i = 0; d.layouts && i < LAYOUTS; i++)
         forget_layout(&d, &d.layouts[i]);
+    task_free(d.layouts);
     task_free(d.values);
     task_free(d.keys);
     buf_free(&d.scratch);

@@ -120,14 +120,26 @@ static const hutch_event *advance(machine *self)
     return NULL;
 }
 
+/* Py_BuildValue() would take longer to read its format than the rest takes. */
+static PyObject *call_object(const hutch_event *event)
+{
+    PyObject *args = decode(event->args, event->args_len, HUGE_AS_FLOAT);
+    PyObject *id = args ? PyLong_FromUnsignedLongLong(event->id) : NULL;
+    PyObject *index = id ? PyLong_FromUnsignedLong(event->tool_index) : NULL;
+    PyObject *call = index ? PyTuple_Pack(3, id, index, args) : NULL;
+    Py_XDECREF(args);
+    Py_XDECREF(id);
+    Py_XDECREF(index);
+    return call;
+}
+
 static PyObject *event_object(const hutch_event *event)
 {
     switch (event->kind) {
     case HUTCH_EVENT_DONE:
         return result_wrap_take(event->result);
     case HUTCH_EVENT_CALL:
-        return Py_BuildValue("KIN", (unsigned long long)event->id, event->tool_index,
-                             decode(event->args, event->args_len, HUGE_AS_FLOAT));
+        return call_object(event);
     case HUTCH_EVENT_WAIT:
         return PyFloat_FromDouble((double)event->wait_ms / 1000);
     default:

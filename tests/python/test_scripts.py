@@ -63,6 +63,14 @@ def test_a_tool_is_also_a_global_unless_that_hides_one() -> None:
     assert value_of(box.run("[await stripe.ping(), Math.max(1, 2), await tools.Math.max()]")) == ["pong", 2, "tool"]
 
 
+def test_tools_can_be_listed_and_tested_for() -> None:
+    box = Sandbox({"a": lambda: 1, "a.name": lambda: 2, "b.c": lambda: 3, "b.toString": lambda: 4})
+    code = "[Object.keys(tools), 'b' in tools, 'x' in tools, await a(), await a.name(), await b.toString(), typeof x]"
+    assert value_of(box.run(code)) == [["a", "b"], True, False, 1, 2, 4, "undefined"]
+    assert box.run("console.log(tools.b)").stdout == "{ c: [Function: b.c], toString: [Function: b.toString] }\n"
+    assert value_of(box.run("await b.c({}, 1).catch(String)")).endswith("but was given 2 arguments.")
+
+
 def test_console_formats_as_node_does(box: Sandbox) -> None:
     result = box.run("console.log('%s=%d', 'a', 1, {b: [1, 'c'], m: new Map([[1, 2n]])}, null)")
     assert result.stdout == "a=1 { b: [ 1, 'c' ], m: Map(1) { 1 => 2n } } null\n"

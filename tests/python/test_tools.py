@@ -268,7 +268,7 @@ def test_docstring_styles(docstring: str) -> None:
 
 def test_a_signature_is_read_once_and_keeps_nothing_alive() -> None:
     class Service:
-        def ping(self) -> None: ...
+        def ping(self): ...  # resolving an annotation would make Python keep a copy of these locals
 
     with mock.patch.object(_toolbox, "read_contract", wraps=vars(_toolbox)["read_contract"]) as read:
         for _ in range(3):

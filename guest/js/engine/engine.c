@@ -56,6 +56,27 @@ bool engine_promise_is_handled(JSValueConst promise)
     return !data || data->is_handled;
 }
 
+JSValue engine_promise_new(JSContext *ctx)
+{
+    JSPromiseData *data = js_mallocz(ctx, sizeof *data);
+    JSValue promise = data ? JS_NewObjectClass(ctx, JS_CLASS_PROMISE) : JS_EXCEPTION;
+    if (JS_IsException(promise)) {
+        js_free(ctx, data);
+        return promise;
+    }
+    data->promise_state = JS_PROMISE_PENDING;
+    data->promise_result = JS_UNDEFINED;
+    init_list_head(&data->promise_reactions[0]);
+    init_list_head(&data->promise_reactions[1]);
+    JS_SetOpaqueInternal(promise, data);
+    return promise;
+}
+
+void engine_promise_settle(JSContext *ctx, JSValueConst promise, bool failed, JSValueConst outcome)
+{
+    fulfill_or_reject_promise(ctx, promise, outcome, failed);
+}
+
 bool engine_is_plain(JSContext *ctx, JSValueConst value)
 {
     JSClassID id = JS_GetClassID(value);

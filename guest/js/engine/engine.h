@@ -10,6 +10,10 @@ void engine_poll_after(JSContext *ctx, int steps);
 
 bool engine_promise_is_handled(JSValueConst promise);
 
+/* A promise without resolving functions, which cost more than it does. A thenable `outcome` is not followed. */
+JSValue engine_promise_new(JSContext *ctx);
+void engine_promise_settle(JSContext *ctx, JSValueConst promise, bool failed, JSValueConst outcome);
+
 /* Whether `value` is an array or an ordinary object, with the usual prototype or none, and with no `toJSON`. */
 bool engine_is_plain(JSContext *ctx, JSValueConst value);
 

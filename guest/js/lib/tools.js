@@ -17,35 +17,38 @@ function failure(kind, tool, message, place) {
 
 // The language and libraries look for these on any object, and must not be told that there is no such tool.
 const PROBES = new Set(['then', 'toJSON', 'inspect', '__esModule', 'length']);
+const INSPECT = Symbol.for('nodejs.util.inspect.custom');
 
-/** `target` is the group's own tool, if it is one too. */
+/**
+ * `target` is the group's own tool, if it is one too. A member is stored there once it is found, so that reading it again
+ * runs no trap.
+ */
 function group(prefix, target) {
-  const members = new Map();
-  const member = (key) => {
-    if (typeof key !== 'string') return undefined;
-    if (!members.has(key)) {
-      const found = find(prefix + key);
-      if (!found) return undefined;
-      members.set(key, found);
-    }
-    return members.get(key);
-  };
+  const inherited = Object.getPrototypeOf(target);
   const names = () => native.parts(prefix.slice(0, -1)).split('\n').filter(Boolean);
-  Object.defineProperty(target, Symbol.for('nodejs.util.inspect.custom'), {
-    value: () => Object.fromEntries(names().map((name) => [name, member(name)])),
-    configurable: true,
-  });
+  const load = (key) => {
+    const value = typeof key === 'string' && !Object.hasOwn(target, key) && find(prefix + key);
+    if (value) Reflect.defineProperty(target, key, { value, enumerable: true, configurable: true });
+    return value;
+  };
+  const missing = (_, key) => {
+    const found = load(key);
+    if (found) return found;
+    if (key === INSPECT) return () => Object.fromEntries(names().map((name) => [name, target[name]]));
+    if (typeof key !== 'string' || key in inherited || PROBES.has(key)) return inherited[key];
+    throw Object.assign(new ToolError(native.explainUnknown(prefix + key) ?? 'There is no such tool.'), { code: 'BAD_CALL' });
+  };
+  delete target.name; // a tool may be called that
+  delete target.length;
+  Object.setPrototypeOf(target, new Proxy(inherited, { get: missing }));
   return new Proxy(target, {
-    get(_, key) {
-      const found = members.get(key) ?? member(key);
-      if (found || typeof key !== 'string' || key in target || PROBES.has(key)) return found ?? target[key];
-      throw Object.assign(new ToolError(native.explainUnknown(prefix + key) ?? 'There is no such tool.'), { code: 'BAD_CALL' });
-    },
-    has: (_, key) => member(key) !== undefined || key in target,
-    ownKeys: () => [...new Set([...names(), ...Object.keys(target)])],
+    __proto__: null,
+    getPrototypeOf: () => inherited,
+    has: (_, key) => Boolean(load(key)) || key in target,
+    ownKeys: () => [...new Set([...names(), ...Reflect.ownKeys(target)])],
     getOwnPropertyDescriptor(_, key) {
-      const value = member(key);
-      return value ? { value, enumerable: true, configurable: true } : Object.getOwnPropertyDescriptor(target, key);
+      load(key);
+      return Object.getOwnPropertyDescriptor(target, key);
     },
   });
 }

@@ -42,7 +42,7 @@ function fail(text, status, isLimit) {
 function uncaught(error, promise) {
   const overflowed = error instanceof RangeError && error.message === 'Maximum call stack size exceeded';
   require('script/hints').forError(error, promise !== undefined);
-  if (overflowed) core.note('The script reached the stack depth limit, about 10,000 calls. Look for endless recursion, or use a loop.');
+  if (overflowed) core.note('The script reached the stack depth limit, of over 10,000 calls. Look for endless recursion, or use a loop.');
   fail(describe(error, core.script()), 1, overflowed || (error instanceof RangeError && error.code === 'TOO_BIG'));
 }
 
