@@ -15,6 +15,7 @@ BIN = Path(sys.executable).parent
 TYPED_PYTHON = ("python/", "bench/", "tools/", "examples/")
 WASM_ONLY = re.compile(r"guest/kernel/wasm/|guest/js/engine/compile\.c")
 PART_OF_ANOTHER_PROJECT = re.compile(r"guest/(js/engine/engine\.c|vendor/)")  # each includes that project's source
+QUICK_ANALYSIS = [f"--extra-arg={word}" for word in ("-Xclang", "-analyzer-config", "-Xclang", "mode=shallow")]
 
 Command = Sequence[str | Path]
 
@@ -34,11 +35,11 @@ def compile_commands() -> Path:
 
 
 def tidy_commands(files: list[str]) -> Iterator[Command]:
-    database = compile_commands()
+    database, zig = compile_commands(), places()["ZIG"].parent
     for file in ending(files, ".c"):
-        tidy: Command = [BIN / "clang-tidy", "--quiet", file]
+        tidy: Command = [BIN / "clang-tidy", "--quiet", *QUICK_ANALYSIS, file]
         if WASM_ONLY.match(file):
-            libc = places()["ZIG"].parent / "lib/libc/include"
+            libc = zig / "lib/libc/include"
             headers = (libc / "wasm-wasi-musl", libc / "generic-musl", places()["QUICKJS_DIR"])
             yield [
                 *tidy,
@@ -50,7 +51,12 @@ def tidy_commands(files: list[str]) -> Iterator[Command]:
                 *(f"-idirafter{path}" for path in headers),
             ]
         elif not PART_OF_ANOTHER_PROJECT.match(file):
-            yield [*tidy, "-p", database, "--extra-arg=-Wno-unknown-warning-option"]
+            yield [
+                *tidy,
+                "-p",
+                database,
+                "--extra-arg=-Wno-unknown-warning-option",
+            ]
 
 
 def lint_commands(files: list[str]) -> Iterator[Command]:
@@ -68,6 +74,7 @@ def lint_commands(files: list[str]) -> Iterator[Command]:
 
 def format_commands(files: list[str]) -> Iterator[Command]:
     if python := ending(files, ".py", ".pyi"):
+        subprocess.run([BIN / "ruff", "check", "--quiet", "--select=I", "--fix", *python], check=False)
         yield [BIN / "ruff", "format", "--quiet", *python]
     if c := ending(files, ".c", ".h"):
         yield [BIN / "clang-format", "-i", *c]

@@ -1,4 +1,4 @@
-"""profile_guest.py COMMAND...: runs it under Linux perf, and lists where the time went, naming the guest's functions too."""
+"""profile_guest.py COMMAND...: lists where its time goes, by Linux perf, with the guest's functions named."""
 
 import bisect
 import re

@@ -3,6 +3,7 @@
 from typing import Any
 
 from amla_sandbox import create_sandbox_tool
+
 from session import Tools
 
 LANGUAGE = "js"

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from bashkit import Bash, ExecutionProfile
+
 from session import Tools
 
 LANGUAGE = "sh"

@@ -4,6 +4,7 @@ import atexit
 from typing import Any
 
 from pydantic_monty import Monty
+
 from session import Tools
 
 LANGUAGE = "python"

@@ -3,6 +3,7 @@
 from typing import Any
 
 from quickjs_rs import Runtime
+
 from session import Tools
 
 LANGUAGE = "js"

@@ -99,7 +99,7 @@ def _decimal(value: Any) -> object:
 
 
 def _bytes(value: bytes) -> object:
-    return Raw('{"$hutch:bytes":"%s"}' % binascii.b2a_base64(bytes(value), newline=False).decode())
+    return Raw(f'{{"$hutch:bytes":"{binascii.b2a_base64(bytes(value), newline=False).decode()}"}}')
 
 
 def _dict_of(pairs: list[tuple[Any, Any]]) -> dict[Any, Any]:

@@ -30,7 +30,7 @@ def figure(name: str, amount: object, unit: int) -> int:
         return 0
     if isinstance(amount, bool) or not isinstance(amount, int if unit == 1 else int | float):
         raise Error(f"{name} must be a {'whole ' if unit == 1 else ''}number, not {amount!r}")
-    scaled: float = amount * unit  # type: ignore[operator]
+    scaled: float = amount * unit
     if not scaled > 0:
         raise Error(f"{name} must be above 0, not {amount!r}")
     if scaled > _LARGEST:

@@ -39,7 +39,7 @@ def listener_of(on_output: object) -> Listener:
     try:
         parameters = inspect.signature(on_output).parameters.values() if not inspect.isbuiltin(on_output) else ()
     except (TypeError, ValueError):
-        parameters = ()
+        parameters = {}.values()
     needed = [p.name for p in parameters if p.default is p.empty and p.kind <= p.POSITIONAL_OR_KEYWORD]
     if len(needed) < 2:
         return lambda stream, text: on_output(text)

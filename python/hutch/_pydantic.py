@@ -86,6 +86,6 @@ def _adapter(annotation: object) -> Any:
     from pydantic import PydanticUserError, TypeAdapter
 
     try:
-        return TypeAdapter(annotation)
+        return TypeAdapter(annotation)  # type: ignore[arg-type]
     except PydanticUserError as problem:
         raise Error(problem.message) from None

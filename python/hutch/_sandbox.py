@@ -11,10 +11,9 @@ if TYPE_CHECKING:
 
     from ._limits import Limits
     from ._records import CallRecord, ScriptRecord
-    from ._tool import Tool
     from ._toolbox import Handler
 
-    Tools: TypeAlias = Mapping[str, Tool | Callable[..., Any]] | Iterable[Tool | Callable[..., Any]]
+    Tools: TypeAlias = Mapping[str, Any] | Iterable[Any]  # to mypy, a mix of functions is not a list of Callable
     OnOutput: TypeAlias = Callable[[str], object] | Callable[[str, str], object]
 
 _LANGUAGES = {"js": 0, "sh": 1}
@@ -57,7 +56,7 @@ class Sandbox:
     ) -> None:
         self._queue: list[Ticket] = []
         self._handlers: tuple[Handler, ...] = ()
-        if tools is policy is context is known_tools is env is limits is None and timezone == "UTC":
+        if tools is policy is context is known_tools is env is limits is None and timezone == "UTC":  # type: ignore[comparison-overlap]
             self._machine = Machine((), None, None, (), (), None, ())
             return
         options = _load("_options")

@@ -122,7 +122,7 @@ def _docstring_of(fn: object, source: Any) -> str | None:
     while isinstance(fn, functools.partial) and "__doc__" not in vars(fn):
         fn = fn.func
     if getattr(source, "__name__", "") == "__call__":
-        return source.__doc__ or fn.__doc__  # type: ignore[no-any-return]
+        return source.__doc__ or fn.__doc__
     return fn.__doc__ or inspect.getdoc(fn)
 
 

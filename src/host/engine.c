@@ -44,7 +44,10 @@ static uint8_t *describe_memory(void *env, size_t *size, size_t *capacity)
 static wasmtime_error_t *grow_memory(void *env, size_t size)
 {
     guest *g = env;
-    return sandbox_may_grow(g->box, size) && memory_grow(&g->memory, size) ? NULL : wasmtime_error_new("refused");
+    if (sandbox_may_grow(g->box, size) && memory_grow(&g->memory, size))
+        return NULL;
+    system_claim_faults(true); /* the guest may now trap */
+    return wasmtime_error_new("refused");
 }
 
 static wasmtime_error_t *provide_memory(void *env, const wasm_memorytype_t *type, size_t minimum, size_t maximum,
@@ -150,7 +153,7 @@ static wasmtime_error_t *on_epoch(wasmtime_context_t *context, void *data, uint6
     const guest *g = data;
     *ticks = 1;
     *kind = WASMTIME_UPDATE_DEADLINE_CONTINUE;
-    system_claim_faults();
+    system_claim_faults(false);
     return sandbox_tick(g->box) ? NULL : wasmtime_error_new("cut off");
 }
 

@@ -69,7 +69,7 @@ resume_outcome guest_resume(guest *g, guest_message message, uint64_t id, uint32
     entry e = { g, { { .i32 = (int32_t)message }, { .i64 = (int64_t)id }, { .i32 = (int32_t)len } }, RESUME_TRAPPED };
     char *stack = machine_stack_acquire();
     if (stack && watchdog_enter()) {
-        system_claim_faults();
+        system_claim_faults(message == MESSAGE_START);
         system_call_on_stack(&e, enter, stack, &g->caller_stack);
         watchdog_leave();
     }
@@ -83,5 +83,5 @@ void guest_call_out(guest *g, void (*function)(void *), void *arg)
 {
     void *unused;
     system_call_on_stack(arg, function, (char *)g->caller_stack - RED_ZONE, &unused);
-    system_claim_faults();
+    system_claim_faults(false);
 }

@@ -25,8 +25,9 @@ void system_call_on_stack(void *arg, void (*function)(void *), void *top, void *
 /* Call once, just after Wasmtime has installed its signal handlers. `code` is the guest's machine code. */
 void system_watch_faults(bytes code);
 
-/* Makes sure that a fault in guest code goes to Wasmtime, even if a library has since installed a handler. */
-void system_claim_faults(void);
+/* Makes sure that a fault in guest code goes to Wasmtime, even if a library has since installed a handler. Looking
+ * costs system calls, so unless it is `urgent`, a look of a moment ago will do. */
+void system_claim_faults(bool urgent);
 
 /* A detached thread that takes no signals. */
 bool system_start_thread(void *(*body)(void *));

@@ -230,15 +230,15 @@ static bool claim(fault_route *route)
     return true;
 }
 
-/* Each look is a system call. SIGILL, which is how the guest traps on purpose, gets one every time. */
-void system_claim_faults(void)
+void system_claim_faults(bool urgent)
 {
     static _Thread_local uint64_t all_seen_at;
     uint64_t now = platform_monotonic_ns();
-    if (claim(&routes[1]) || now - all_seen_at > FRESH_NS) {
+    /* SIGILL is how the guest traps on purpose. Whoever takes it takes the others too. */
+    if ((urgent && claim(&routes[1])) || now - all_seen_at > FRESH_NS) {
         all_seen_at = now;
-        claim(&routes[0]);
-        claim(&routes[2]);
+        for (size_t i = 0; i < COUNT(routes); i++)
+            claim(&routes[i]);
     }
 }
 

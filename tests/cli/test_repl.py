@@ -6,6 +6,7 @@ import termios
 from collections.abc import Iterator
 
 import pytest
+
 from cli_support import HUTCH, PATIENCE, hutch
 
 UP, DOWN, LEFT, HOME, DELETE = "\x1b[A", "\x1b[B", "\x1b[D", "\x1b[H", "\x1b[3~"
@@ -22,7 +23,7 @@ class Terminal:
             stderr=theirs,
             env={**os.environ, "TERM": "xterm"},
             start_new_session=True,
-            preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0),  # noqa: PLW1509
+            preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0),
         )
         os.close(theirs)
 

@@ -3,6 +3,7 @@ import signal
 from pathlib import Path
 
 import pytest
+
 from cli_support import PATIENCE, hutch, start, value_of
 
 

@@ -2,6 +2,7 @@ import signal
 from pathlib import Path
 
 import pytest
+
 from cli_support import PATIENCE, hutch, start, value_of, wait_until
 
 HANGS = "hang=sleep 60 & echo $! > pid.tmp; mv pid.tmp pid; wait"

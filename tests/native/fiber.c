@@ -3,10 +3,16 @@
 
 #include "kernel/alloc.h"
 
-#include <sanitizer/asan_interface.h>
 #include <stdint.h>
 #include <sys/mman.h>
 #include <ucontext.h>
+
+/* From sanitizer/asan_interface.h, which clang-tidy's package lacks. */
+// NOLINTBEGIN(bugprone-reserved-identifier)
+void __sanitizer_start_switch_fiber(void **fake_stack, const void *bottom, size_t size);
+void __sanitizer_finish_switch_fiber(void *fake_stack, const void **old_bottom, size_t *old_size);
+void __asan_unpoison_memory_region(const volatile void *at, size_t size);
+// NOLINTEND(bugprone-reserved-identifier)
 
 /* Sanitized 64-bit frames are about this much larger than wasm's. */
 enum { SCALE = 16, GUARD = 64 << 10 };
@@ -61,7 +67,7 @@ void fiber_free(fiber *f)
     if (!f)
         return;
     size_t unused = (size_t)f->own.uc_mcontext.gregs[REG_RSP] - (uintptr_t)f->stack;
-    ASAN_UNPOISON_MEMORY_REGION(f->stack + (unused & ~(size_t)4095), f->size - (unused & ~(size_t)4095));
+    __asan_unpoison_memory_region(f->stack + (unused & ~(size_t)4095), f->size - (unused & ~(size_t)4095));
     munmap(f->stack - GUARD, GUARD + f->size);
     free(f);
 }

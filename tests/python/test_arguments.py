@@ -11,8 +11,9 @@ from typing import Annotated, Any, Generic, Literal, NamedTuple, NewType, TypeVa
 
 import pydantic
 import pytest
-from support import call, error_of, value_of
 from typing_extensions import NotRequired, TypedDict
+
+from support import call, error_of, value_of
 
 UTC = timezone.utc
 T = TypeVar("T")

@@ -8,9 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import pytest
-from support import PATIENCE, error_of, eventually, in_new_process, value_of
 
 from hutch import Error, Limits, Result, Sandbox, Tool
+from support import PATIENCE, error_of, eventually, in_new_process, value_of
 
 Runner = Callable[[Sandbox, str], Result]
 SPIN = "await tools.started(); for (;;) {}"

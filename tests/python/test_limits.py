@@ -6,9 +6,9 @@ import time
 from typing import Any
 
 import pytest
-from support import error_of, value_of
 
 from hutch import Error, Limits, Sandbox, Tool
+from support import error_of, value_of
 
 QUICK = Limits(cpu_seconds=0.1)
 

@@ -5,9 +5,9 @@ from decimal import Decimal
 from typing import Any
 
 import pytest
-from support import error_of, value_of
 
 from hutch import PolicyError, Sandbox
+from support import error_of, value_of
 
 
 class Bank:

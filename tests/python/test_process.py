@@ -1,9 +1,9 @@
 """hutch in its host process: signals, forks, stacks, and instances that are used again."""
 
 import pytest
-from support import in_new_process, value_of
 
 from hutch import Limits, Sandbox
+from support import in_new_process, value_of
 
 HARD_TO_STOP = "Array.prototype.copyWithin.call({length: 2 ** 52}, 0, 1)"
 

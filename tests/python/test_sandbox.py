@@ -6,10 +6,10 @@ import time
 from typing import Any
 
 import pytest
-from support import error_of, in_new_process, value_of
 
 import hutch
 from hutch import Error, Limits, PolicyError, Sandbox, Tool
+from support import error_of, in_new_process, value_of
 
 
 def add(a: int, b: int = 1) -> int:

@@ -4,9 +4,9 @@ import json
 import time
 
 import pytest
-from support import error_of, value_of
 
 from hutch import Limits, Sandbox
+from support import error_of, value_of
 
 
 def shop() -> Sandbox:

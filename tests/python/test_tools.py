@@ -14,11 +14,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 from unittest import mock
 
 import pytest
-from support import call, error_of, value_of
 from typing_extensions import TypedDict, Unpack
 
 from hutch import Call, Error, Sandbox, Tool, _toolbox
 from hutch._docstring import parse
+from support import call, error_of, value_of
 
 if TYPE_CHECKING:
     from fractions import Fraction

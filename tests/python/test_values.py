@@ -19,9 +19,9 @@ from typing import Any
 import numpy
 import pydantic
 import pytest
-from support import call, error_of, value_of
 
 from hutch import Limits, Sandbox
+from support import call, error_of, value_of
 
 UTC = timezone.utc
 

@@ -47,6 +47,10 @@ static int find_bare_name(JSContext *ctx, JSPropertyDescriptor *out, JSValueCons
     JS_FreeValue(ctx, name);
     if (JS_IsException(kind) || JS_IsException(found))
         return -1;
+    if (JS_IsObject(found)) /* so that the next use does not come here */
+        JS_DefineProperty(ctx, self, atom, found, JS_UNDEFINED, JS_UNDEFINED,
+                          JS_PROP_HAS_VALUE | JS_PROP_HAS_WRITABLE | JS_PROP_WRITABLE | JS_PROP_HAS_CONFIGURABLE |
+                              JS_PROP_CONFIGURABLE | JS_PROP_NO_EXOTIC);
     if (out && JS_IsObject(found))
         *out = (JSPropertyDescriptor){ JS_PROP_WRITABLE | JS_PROP_CONFIGURABLE, found, JS_UNDEFINED, JS_UNDEFINED };
     else

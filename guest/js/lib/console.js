@@ -123,6 +123,6 @@ const console = equip({}, (text) => sinks.out(text), (text) => sinks.err(text), 
 // The last three only act under a debugger.
 Object.assign(console, { Console, profile() {}, profileEnd() {}, timeStamp() {} });
 Object.defineProperty(console, Symbol.toStringTag, { value: 'console', configurable: true });
-Object.defineProperty(Console, Symbol.hasInstance, { value: (value) => value === console || Console.prototype.isPrototypeOf(value) });
+Object.defineProperty(Console, Symbol.hasInstance, { value: (value) => value === console || Object.prototype.isPrototypeOf.call(Console.prototype, value) });
 
 module.exports = { Console, console, sinks };

@@ -1,6 +1,27 @@
 #include "core/run/result.h"
 
 #include "core/base/mem.h"
+#include "core/journal/log.h"
+
+/* Few applications read the calls of a run that went well, and copying entries is quicker than writing them out. */
+void result_keep_calls(hutch_result *result, const journal *j, size_t from)
+{
+    enum { WORTH_COPYING = 256 << 10 };
+    if (journal_end(j) - from <= WORTH_COPYING)
+        buf_add(&result->entries.content, bytes_from(buf_bytes(&j->content), from));
+    if (journal_end(&result->entries) == 0)
+        log_write(j, from, false, &result->calls);
+}
+
+static void write_calls(hutch_result *result)
+{
+    if (journal_end(&result->entries) == 0)
+        return;
+    buf_free(&result->calls);
+    log_write(&result->entries, 0, false, &result->calls);
+    if (!result->calls.failed)
+        journal_free(&result->entries);
+}
 
 uint32_t hutch_result_status(const hutch_result *result)
 {
@@ -28,6 +49,8 @@ const char *hutch_result_get(hutch_result *result, uint32_t part, size_t *len)
         [HUTCH_RESULT_STDERR] = &result->err,  [HUTCH_RESULT_ERROR] = &result->error,
         [HUTCH_RESULT_NOTES] = &result->notes, [HUTCH_RESULT_CALLS] = &result->calls,
     };
+    if (part == HUTCH_RESULT_CALLS || part == HUTCH_RESULT_TEXT)
+        write_calls(result);
     const buf *found = part == HUTCH_RESULT_TEXT ? text_of(result) : part < COUNT(parts) ? parts[part] : NULL;
     if (!found || found->failed)
         return NULL;
@@ -47,5 +70,6 @@ void hutch_result_free(hutch_result *result)
     };
     for (size_t i = 0; i < COUNT(parts); i++)
         buf_free(parts[i]);
+    journal_free(&result->entries);
     mem_free(result);
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/base/buf.h"
+#include "core/journal/journal.h"
 #include "hutch.h"
 
 /* The global through which a later JavaScript run reaches the whole of the last value. */
@@ -13,8 +13,12 @@ struct hutch_result {
     uint64_t budget; /* hutch_limits.result_chars */
     /* As the HUTCH_RESULT_ parts. An empty `notes` or `calls` stands for []. */
     buf value, out, err, error, notes, calls;
-    buf text; /* made on first use */
+    buf text;        /* made on first use */
+    journal entries; /* the run's own, until `calls` is made from them */
 };
+
+/* Takes the calls from the entries of `j` that start at `from`. */
+void result_keep_calls(hutch_result *result, const journal *j, size_t from);
 
 /* Appends what to show the model: valid UTF-8, of at most result->budget code points. */
 void result_render(const hutch_result *result, buf *out);

@@ -1,6 +1,5 @@
 /* A run from start to result: the loop behind hutch_step(). */
 #include "core/base/mem.h"
-#include "core/journal/log.h"
 #include "core/run/output.h"
 #include "core/run/stop.h"
 
@@ -122,7 +121,7 @@ static void conclude(hutch_sandbox *box, int64_t now_ms)
     if (result->status != HUTCH_RAN_OK)
         buf_free(&result->value);
     if (made_calls)
-        log_write(&box->journal, r->journal_start, false, &result->calls);
+        result_keep_calls(result, &box->journal, r->journal_start);
     journal_entry end = { ENTRY_END, .time = now_ms, .id = (uint32_t)result->exit_code, .number = result->status };
     end.data = buf_bytes(&result->error);
     journal_add(&box->journal, &end);

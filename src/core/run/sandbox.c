@@ -19,7 +19,7 @@ hutch_status read_sized(void *to, size_t size, const void *from, const char *wha
         memcpy(&given, from, sizeof given);
     if (given < sizeof given || given > ABSURD)
         return fail(err, HUTCH_INVALID, "set the `size` of %s to sizeof(%s)", what, what);
-    for (size_t at = size; at < given; at++)
+    for (size_t at = size; from && at < given; at++)
         if (((const char *)from)[at])
             return fail(err, HUTCH_INVALID, "%s sets a field that hutch " HUTCH_VERSION " lacks; upgrade hutch", what);
     memset(to, 0, size);
