@@ -9,18 +9,15 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent
+from deps import ROOT, places
+
 BIN = Path(sys.executable).parent
 TYPED_PYTHON = ("python/", "bench/", "tools/", "examples/")
 WASM_ONLY = re.compile(r"guest/kernel/wasm/|guest/js/engine/compile\.c")
 PART_OF_ANOTHER_PROJECT = re.compile(r"guest/(js/engine/engine\.c|vendor/)")  # each includes that project's source
+QUICK_ANALYSIS = [f"--extra-arg={word}" for word in ("-Xclang", "-analyzer-config", "-Xclang", "mode=shallow")]
 
 Command = Sequence[str | Path]
-
-
-def part(name: str) -> str:
-    said = subprocess.run([sys.executable, "tools/deps.py"], capture_output=True, text=True, check=True).stdout
-    return str(dict(re.findall(r'set\((\w+) "(.*)"\)', said))[name])
 
 
 def ending(files: list[str], *suffixes: str) -> list[str]:
@@ -38,12 +35,12 @@ def compile_commands() -> Path:
 
 
 def tidy_commands(files: list[str]) -> Iterator[Command]:
-    database = compile_commands()
+    database, zig = compile_commands(), places()["ZIG"].parent
     for file in ending(files, ".c"):
-        tidy: Command = [BIN / "clang-tidy", "--quiet", file]
+        tidy: Command = [BIN / "clang-tidy", "--quiet", *QUICK_ANALYSIS, file]
         if WASM_ONLY.match(file):
-            libc = Path(part("ZIG")).parent / "lib/libc/include"
-            headers = (libc / "wasm-wasi-musl", libc / "generic-musl", part("QUICKJS_DIR"))
+            libc = zig / "lib/libc/include"
+            headers = (libc / "wasm-wasi-musl", libc / "generic-musl", places()["QUICKJS_DIR"])
             yield [
                 *tidy,
                 "--",
@@ -54,7 +51,12 @@ def tidy_commands(files: list[str]) -> Iterator[Command]:
                 *(f"-idirafter{path}" for path in headers),
             ]
         elif not PART_OF_ANOTHER_PROJECT.match(file):
-            yield [*tidy, "-p", database, "--extra-arg=-Wno-unknown-warning-option"]
+            yield [
+                *tidy,
+                "-p",
+                database,
+                "--extra-arg=-Wno-unknown-warning-option",
+            ]
 
 
 def lint_commands(files: list[str]) -> Iterator[Command]:
@@ -72,6 +74,7 @@ def lint_commands(files: list[str]) -> Iterator[Command]:
 
 def format_commands(files: list[str]) -> Iterator[Command]:
     if python := ending(files, ".py", ".pyi"):
+        subprocess.run([BIN / "ruff", "check", "--quiet", "--select=I", "--fix", *python], check=False)
         yield [BIN / "ruff", "format", "--quiet", *python]
     if c := ending(files, ".c", ".h"):
         yield [BIN / "clang-format", "-i", *c]
@@ -86,7 +89,7 @@ def passes(command: Command) -> bool:
 
 def main() -> int:
     os.chdir(ROOT)
-    os.environ["HUTCH_NODE_MODULES"] = part("NODE_MODULES")
+    os.environ["HUTCH_NODE_MODULES"] = str(places()["NODE_MODULES"])
     verb, *files = sys.argv[1:]
     listing = ["git", "ls-files", "--cached", "--others", "--exclude-standard"]
     files = files or subprocess.run(listing, capture_output=True, text=True, check=True).stdout.splitlines()

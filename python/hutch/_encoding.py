@@ -99,7 +99,7 @@ def _decimal(value: Any) -> object:
 
 
 def _bytes(value: bytes) -> object:
-    return Raw('{"$hutch:bytes":"%s"}' % binascii.b2a_base64(bytes(value), newline=False).decode())
+    return Raw(f'{{"$hutch:bytes":"{binascii.b2a_base64(bytes(value), newline=False).decode()}"}}')
 
 
 def _dict_of(pairs: list[tuple[Any, Any]]) -> dict[Any, Any]:
@@ -175,6 +175,8 @@ _BY_PROTOCOL: tuple[tuple[type, Reducer], ...] = (
 
 
 def _choose(kind: type) -> Reducer:
+    if kind is Raw:
+        return lambda text: text
     names = [f"{base.__module__.partition('.')[0]}.{base.__name__}" for base in kind.__mro__]
     if "enum.Enum" in names:
         return lambda member: member.value

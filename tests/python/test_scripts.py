@@ -4,9 +4,9 @@ import json
 import time
 
 import pytest
-from support import error_of, value_of
 
 from hutch import Limits, Sandbox
+from support import error_of, value_of
 
 
 def shop() -> Sandbox:
@@ -61,6 +61,14 @@ def test_a_failed_declaration_does_not_spoil_its_name() -> None:
 def test_a_tool_is_also_a_global_unless_that_hides_one() -> None:
     box = Sandbox({"stripe.ping": lambda: "pong", "Math.max": lambda: "tool"})
     assert value_of(box.run("[await stripe.ping(), Math.max(1, 2), await tools.Math.max()]")) == ["pong", 2, "tool"]
+
+
+def test_tools_can_be_listed_and_tested_for() -> None:
+    box = Sandbox({"a": lambda: 1, "a.name": lambda: 2, "b.c": lambda: 3, "b.toString": lambda: 4})
+    code = "[Object.keys(tools), 'b' in tools, 'x' in tools, await a(), await a.name(), await b.toString(), typeof x]"
+    assert value_of(box.run(code)) == [["a", "b"], True, False, 1, 2, 4, "undefined"]
+    assert box.run("console.log(tools.b)").stdout == "{ c: [Function: b.c], toString: [Function: b.toString] }\n"
+    assert value_of(box.run("await b.c({}, 1).catch(String)")).endswith("but was given 2 arguments.")
 
 
 def test_console_formats_as_node_does(box: Sandbox) -> None:
