@@ -13,7 +13,7 @@ if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR NOT CMAKE_SYSTEM_PROCESSOR STREQUAL
 endif()
 
 option(HUTCH_WERROR "Treat warnings as errors" OFF)
-option(HUTCH_PYTHON "Build the Python module" ${SKBUILD})
+option(HUTCH_PYTHON "Build the Python module, as a wheel's build does" OFF)
 option(HUTCH_TESTS "Offer the targets of the C tests" OFF)
 
 set(CMAKE_C_STANDARD 11)

@@ -48,7 +48,7 @@ add_executable(hutch ${CLI_SOURCES})
 target_link_libraries(hutch PRIVATE objects engine support)
 target_link_options(hutch PRIVATE -static-libgcc)
 
-if(HUTCH_PYTHON)
+if(HUTCH_PYTHON OR SKBUILD)
   find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
   file(GLOB python_sources CONFIGURE_DEPENDS python/native/*.c)
   add_library(python MODULE ${python_sources})
