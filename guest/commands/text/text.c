@@ -4,11 +4,38 @@
 
 #include <stdlib.h>
 
+size_t shared_start(const char *a, const char *b, size_t len)
+{
+    size_t at = 0;
+    for (uint64_t x, y; at + sizeof x <= len; at += sizeof x) {
+        memcpy(&x, a + at, sizeof x);
+        memcpy(&y, b + at, sizeof y);
+        if (x != y)
+            break;
+    }
+    while (at < len && a[at] == b[at])
+        at++;
+    return at;
+}
+
+uint32_t span_hash(span s)
+{
+    uint64_t hash = s.len, word;
+    size_t at = 0;
+    for (; at + sizeof word <= s.len; at += sizeof word) {
+        memcpy(&word, s.ptr + at, sizeof word);
+        hash = (hash ^ word) * 0x9e3779b97f4a7c15;
+        hash ^= hash >> 32;
+    }
+    for (word = 0; at < s.len; at++)
+        word = word << 8 | (unsigned char)s.ptr[at];
+    hash = (hash ^ word) * 0x9e3779b97f4a7c15;
+    return (uint32_t)((hash ^ hash >> 32) * 0x9e3779b97f4a7c15 >> 32);
+}
+
 int span_order(span a, span b, bool fold)
 {
-    size_t shared = smaller(a.len, b.len), at = 0;
-    while (at + 8 <= shared && memcmp(a.ptr + at, b.ptr + at, 8) == 0)
-        at += 8;
+    size_t shared = smaller(a.len, b.len), at = shared_start(a.ptr, b.ptr, shared);
     for (; at < shared; at++) {
         unsigned char x = (unsigned char)(fold ? ascii_upper(a.ptr[at]) : a.ptr[at]);
         unsigned char y = (unsigned char)(fold ? ascii_upper(b.ptr[at]) : b.ptr[at]);
@@ -83,11 +110,8 @@ int64_t opt_integer(cmd *c, int index, const char *what, int64_t least, int64_t 
     return text ? need_integer(c, text, what, least) : otherwise;
 }
 
-uint64_t opt_offset(cmd *c, int index, const char *what, uint64_t otherwise)
+uint64_t need_offset(cmd *c, const char *text, const char *what)
 {
-    const char *text = opt_text(c, index, NULL);
-    if (!text)
-        return otherwise;
     char *suffix;
     str decimal = { 0 };
     unsigned long long number = strtoull(text, &suffix, 0);
@@ -96,6 +120,12 @@ uint64_t opt_offset(cmd *c, int index, const char *what, uint64_t otherwise)
     if (suffix == text || *text == '-' || is_digit(*suffix) || !parse_count(str_text(&decimal), &count))
         cmd_fail(c, "invalid %s: ‘%s’", what, text);
     return count;
+}
+
+uint64_t opt_offset(cmd *c, int index, const char *what, uint64_t otherwise)
+{
+    const char *text = opt_text(c, index, NULL);
+    return text ? need_offset(c, text, what) : otherwise;
 }
 
 char opt_delimiter(const cmd *c, int index)
@@ -170,6 +200,18 @@ uint64_t pass_bytes(reader *in, writer *out, uint64_t count)
     return count - left;
 }
 
+uint64_t skip_bytes(reader *in, uint64_t count)
+{
+    file_info info;
+    if (!count || in->start < in->end || sys_fstat(in->fd, &info) || info.type != FILE_REGULAR)
+        return pass_bytes(in, NULL, count);
+    int64_t here = sys_seek(in->fd, 0, SEEK_FROM_HERE);
+    uint64_t left = here >= 0 && here < info.size ? (uint64_t)(info.size - here) : 0;
+    count = count < left ? count : left;
+    sys_seek(in->fd, (int64_t)count, SEEK_FROM_HERE);
+    return count;
+}
+
 uint64_t pass_lines(reader *in, writer *out, uint64_t count, char delimiter)
 {
     uint64_t left = count;
@@ -212,6 +254,18 @@ void put_visible(writer *w, unsigned char byte)
         byte ^= 0x40;
     }
     put_char(w, (char)byte);
+}
+
+void add_shell_word(str *out, const char *word)
+{
+    if (*word && !strpbrk(word, " \t\n!\"$&'()*;<=>?[\\^`|") && *word != '#' && *word != '~') {
+        str_add_text(out, word);
+        return;
+    }
+    str_add_char(out, '\'');
+    for (; *word; word++)
+        str_add(out, *word == '\'' ? "'\\''" : word, *word == '\'' ? 4 : 1);
+    str_add_char(out, '\'');
 }
 
 uint64_t seed_from_file(cmd *c, const char *path)

@@ -61,6 +61,10 @@ static inline span span_from(span s, size_t skipped)
     return (span){ s.ptr + skipped, s.len - skipped };
 }
 
+/* How many of the first `len` bytes are the same. */
+size_t shared_start(const char *a, const char *b, size_t len);
+uint32_t span_hash(span s);
+
 /* In byte order, with ASCII's case ignored if `fold`. Returns -1, 0 or 1. */
 int span_order(span a, span b, bool fold);
 bool span_starts(span s, const char *prefix);
@@ -85,6 +89,7 @@ int64_t need_integer(cmd *c, const char *text, const char *what, int64_t least);
 int64_t opt_integer(cmd *c, int index, const char *what, int64_t least, int64_t otherwise);
 
 /* As parse_count(), also in octal and hexadecimal. Fails like need_integer(). */
+uint64_t need_offset(cmd *c, const char *text, const char *what);
 uint64_t opt_offset(cmd *c, int index, const char *what, uint64_t otherwise);
 
 /* The line delimiter, given the index of ZERO_OPTION. */
@@ -96,7 +101,7 @@ const char *operand_or_stdin(const cmd *c, int position);
 /* Replaces the operands by the NUL-terminated names in the file that this option names, if it was given. */
 void operands_from_file(cmd *c, int index);
 
-/* Reads a whole input, which stays until the task ends. On failure calls cmd_error(). */
+/* Reads a whole input, into a block of the task's heap. On failure calls cmd_error(). */
 bool load_input(cmd *c, const char *path, span *out);
 
 /* As cmd_open(), but a failure ends the command. */
@@ -111,6 +116,9 @@ void close_output(cmd *c, const char *path, writer *w);
 /* Copies up to `count` bytes, or drops them if `out` is NULL. Returns how many there were. */
 uint64_t pass_bytes(reader *in, writer *out, uint64_t count);
 
+/* As pass_bytes() with no output, but it seeks where it can. */
+uint64_t skip_bytes(reader *in, uint64_t count);
+
 /* As pass_bytes(), for whole lines. */
 uint64_t pass_lines(reader *in, writer *out, uint64_t count, char delimiter);
 
@@ -118,6 +126,9 @@ void put_line(writer *w, span line, char delimiter);
 
 /* Writes a byte in the ^ and M- notation. */
 void put_visible(writer *w, unsigned char byte);
+
+/* Adds a word, in quotes if a shell would need them. */
+void add_shell_word(str *out, const char *word);
 
 /* A seed made from the start of a file. */
 uint64_t seed_from_file(cmd *c, const char *path);
