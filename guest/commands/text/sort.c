@@ -173,9 +173,7 @@ static sorter parse(cmd *c)
     if (opt_flag(c, RANDOM_SOURCE))
         s.keys.seed = seed_from_file(c, opt_text(c, RANDOM_SOURCE, NULL));
     operands_from_file(c, FILES_FROM);
-    const char *locale = locale_for("LC_COLLATE");
-    if (!same_text(locale, "C") && !same_text(locale, "POSIX") && strncmp(locale, "C.", 2) != 0)
-        host_note("sort has no locale %s and orders by code point; -f ignores case", locale);
+    note_missing_locale(c, "LC_COLLATE", "orders by code point; -f ignores case");
     return s;
 }
 

@@ -1,6 +1,7 @@
 #include "commands/text/text.h"
 
 #include "commands/lib/scan.h"
+#include "kernel/host.h"
 
 #include <stdlib.h>
 
@@ -289,6 +290,13 @@ const char *locale_for(const char *category)
             return locale;
     }
     return "C.UTF-8";
+}
+
+void note_missing_locale(const cmd *c, const char *category, const char *effect)
+{
+    const char *locale = locale_for(category);
+    if (!same_text(locale, "C") && !same_text(locale, "POSIX") && strncmp(locale, "C.", 2) != 0)
+        host_note("%s has no locale %s and %s", c->self->name, locale, effect);
 }
 
 bool locale_is_bytes(void)

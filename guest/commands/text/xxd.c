@@ -40,7 +40,8 @@ static void parse_words(cmd *c)
         word += 1 + (word[1] == '-');
         for (const cmd_option *option = options; option < options + COUNT(options); option++) {
             bool spelled = option->name && strncmp(option->name, word, strlen(word)) == 0;
-            if (spelled && word[1] ? true : *word == option->letter && (option->kind == OPT_FLAG || !word[1] || same_text(word, "skip") || same_text(word, "length"))) {
+            bool whole = option->kind == OPT_FLAG || !word[1] || same_text(word, "skip") || same_text(word, "length");
+            if ((spelled && word[1]) || (*word == option->letter && whole)) {
                 words[i] = task_memdup((char[]){ '-', option->letter }, 2);
                 is_value = option->kind == OPT_TEXT;
             }
