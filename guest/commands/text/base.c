@@ -73,7 +73,10 @@ static void encode_all(cmd *c, coder *s, reader *in, uint64_t width)
         put_wrapped(&c->out, s, (span){ place, encode(s, chunk, place) }, width);
     }
     if (s->held_bits)
-        put_wrapped(&c->out, s, (span){ &s->code.alphabet[s->held << (s->code.bits - s->held_bits) & ((1U << s->code.bits) - 1)], 1 }, width);
+        put_wrapped(
+            &c->out, s,
+            (span){ &s->code.alphabet[s->held << (s->code.bits - s->held_bits) & ((1U << s->code.bits) - 1)], 1 },
+            width);
     while (s->count % s->code.group)
         put_wrapped(&c->out, s, span_of("="), width);
     if (width && s->count % width)
@@ -132,6 +135,9 @@ static int base_run(cmd *c)
     return c->status;
 }
 
-const command cmd_base64 = { "base64", "[OPTION]... [FILE]", "Encode or decode base64.", options, FIRST_ENCODING, .run = base_run };
-const command cmd_base32 = { "base32", "[OPTION]... [FILE]", "Encode or decode base32.", options, FIRST_ENCODING, .run = base_run };
-const command cmd_basenc = { "basenc", "[OPTION]... [FILE]", "Encode or decode in a chosen base.", options, COUNT(options), .run = base_run };
+const command cmd_base64 = { "base64", "[OPTION]... [FILE]", "Encode or decode base64.",
+                             options,  FIRST_ENCODING,       .run = base_run };
+const command cmd_base32 = { "base32", "[OPTION]... [FILE]", "Encode or decode base32.",
+                             options,  FIRST_ENCODING,       .run = base_run };
+const command cmd_basenc = { "basenc", "[OPTION]... [FILE]", "Encode or decode in a chosen base.",
+                             options,  COUNT(options),       .run = base_run };

@@ -68,7 +68,9 @@ __attribute__((noinline)) static uint32_t add_to_sum(int kind, const uint32_t *c
 {
     for (size_t i = 0; i < bytes.len; i++) {
         uint32_t byte = (unsigned char)bytes.ptr[i];
-        sum = kind == SUM_CRC ? sum << 8 ^ crc_table[sum >> 24 ^ byte] : kind == SUM_BSD ? ((sum >> 1 | sum << 15) + byte) & 0xffff : sum + byte;
+        sum = kind == SUM_CRC   ? sum << 8 ^ crc_table[sum >> 24 ^ byte]
+              : kind == SUM_BSD ? ((sum >> 1 | sum << 15) + byte) & 0xffff
+                                : sum + byte;
     }
     return sum;
 }
@@ -177,7 +179,9 @@ static int check_claim(cmd *c, const claim *claimed, const char *path)
         bool escape = strchr(path, '\n');
         put(&c->out, "\\", escape);
         put_name(&c->out, path, escape);
-        put_text(&c->out, outcome == MATCHED ? ": OK\n" : outcome == MISMATCHED ? ": FAILED\n" : ": FAILED open or read\n");
+        put_text(&c->out, outcome == MATCHED      ? ": OK\n"
+                          : outcome == MISMATCHED ? ": FAILED\n"
+                                                  : ": FAILED open or read\n");
     }
     return outcome;
 }
@@ -186,7 +190,8 @@ static void check_list(cmd *c, reader *in, const char *path, void *state)
 {
     static const char *const warnings[][2] = { { "line is improperly formatted", "lines are improperly formatted" },
                                                { "listed file could not be read", "listed files could not be read" },
-                                               { "computed checksum did NOT match", "computed checksums did NOT match" } };
+                                               { "computed checksum did NOT match",
+                                                 "computed checksums did NOT match" } };
     size_t counts[OUTCOMES] = { 0 }, number = 0;
     int kind = *(int *)state, manner = opt_latest(c, QUIET, WARN, 0);
     const char *list = same_text(path, "-") ? "'standard input'" : path;
@@ -200,7 +205,8 @@ static void check_list(cmd *c, reader *in, const char *path, void *state)
         int outcome = read_claim(line, &claimed, &name) ? check_claim(c, &claimed, str_text(&name)) : MALFORMED;
         counts[outcome]++;
         if (outcome == MALFORMED && manner == WARN)
-            cmd_warn(c, "%s: %zu: improperly formatted %s checksum line", list, number, kind < SUM_CRC ? tags[kind] : "CRC");
+            cmd_warn(c, "%s: %zu: improperly formatted %s checksum line", list, number,
+                     kind < SUM_CRC ? tags[kind] : "CRC");
     }
     if (!(counts[UNREADABLE] + counts[MISMATCHED] + counts[MATCHED] + counts[MISSING])) {
         cmd_error(c, "%s: no properly formatted checksum lines found", list);
@@ -218,9 +224,11 @@ static void check_list(cmd *c, reader *in, const char *path, void *state)
 static int run_as(cmd *c, int kind)
 {
     bool checking = opt_flag(c, CHECK);
-    int misplaced = checking ? opt_latest(c, ZERO, ZERO, opt_latest(c, BINARY, TAG, -1)) : opt_latest(c, IGNORE_MISSING, STRICT, -1);
+    int misplaced = checking ? opt_latest(c, ZERO, ZERO, opt_latest(c, BINARY, TAG, -1))
+                             : opt_latest(c, IGNORE_MISSING, STRICT, -1);
     if (misplaced >= 0)
-        cmd_usage(c, "the --%s option is %s when verifying checksums", options[misplaced].name, checking ? "meaningless" : "meaningful only");
+        cmd_usage(c, "the --%s option is %s when verifying checksums", options[misplaced].name,
+                  checking ? "meaningless" : "meaningful only");
     if (checking && kind >= SUM_CRC && opt_flag(c, ALGORITHM))
         cmd_fail(c, "--check is not supported with --algorithm={bsd,sysv,crc}");
     return cmd_each_input(c, 0, checking ? check_list : kind < SUM_CRC ? print_digest : print_sum, &kind);
@@ -253,12 +261,16 @@ static int sum_run(cmd *c)
 }
 
 #define USAGE "[OPTION]... [FILE]..."
-#define DIGEST_COMMAND(name, title) { name, USAGE, "Print or check " title " sums.", options, UNTAGGED, .run = digest_run }
+#define DIGEST_COMMAND(name, title) \
+    { name, USAGE, "Print or check " title " sums.", options, UNTAGGED, .run = digest_run }
 const command cmd_md5sum = DIGEST_COMMAND("md5sum", "MD5");
 const command cmd_sha1sum = DIGEST_COMMAND("sha1sum", "SHA-1");
 const command cmd_sha224sum = DIGEST_COMMAND("sha224sum", "SHA-224");
 const command cmd_sha256sum = DIGEST_COMMAND("sha256sum", "SHA-256");
 const command cmd_sha384sum = DIGEST_COMMAND("sha384sum", "SHA-384");
 const command cmd_sha512sum = DIGEST_COMMAND("sha512sum", "SHA-512");
-const command cmd_cksum = { "cksum", USAGE, "Print a CRC and a size, or another sum.", options, COUNT(options), .run = cksum_run };
-const command cmd_sum = { "sum", USAGE, "Print a 16-bit sum and a count of blocks.", sum_options, COUNT(sum_options), .run = sum_run };
+const command cmd_cksum = { "cksum", USAGE,          "Print a CRC and a size, or another sum.",
+                            options, COUNT(options), .run = cksum_run };
+const command cmd_sum = {
+    "sum", USAGE, "Print a 16-bit sum and a count of blocks.", sum_options, COUNT(sum_options), .run = sum_run
+};

@@ -24,7 +24,8 @@ static void report(cmd *c, const comparison *s, uint64_t offset, unsigned char a
     if (list)
         put_number(&c->out, offset, s->width);
     else
-        put_format(&c->out, "%s %s differ: %s %llu, line %llu%s", s->paths[0], s->paths[1], bytes || !locale_is_bytes() ? "byte" : "char", (unsigned long long)offset,
+        put_format(&c->out, "%s %s differ: %s %llu, line %llu%s", s->paths[0], s->paths[1],
+                   bytes || !locale_is_bytes() ? "byte" : "char", (unsigned long long)offset,
                    (unsigned long long)s->lines + 1, bytes ? " is" : "");
     for (int i = 0; i < 2 && (list || bytes); i++) {
         put_format(&c->out, " %3o%s", i ? b : a, bytes ? " " : "");
@@ -109,4 +110,10 @@ static int cmp_run(cmd *c)
     return c->status ? c->status : s.differs;
 }
 
-const command cmd_cmp = { "cmp", "[OPTION]... FILE1 [FILE2 [SKIP1 [SKIP2]]]", "Compare two files byte by byte.", options, COUNT(options), cmp_run, .trouble_status = 2 };
+const command cmd_cmp = { "cmp",
+                          "[OPTION]... FILE1 [FILE2 [SKIP1 [SKIP2]]]",
+                          "Compare two files byte by byte.",
+                          options,
+                          COUNT(options),
+                          cmp_run,
+                          .trouble_status = 2 };

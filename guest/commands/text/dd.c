@@ -4,7 +4,8 @@
 #define CONVERSIONS "lcase ucase swab sync excl nocreat notrunc noerror sparse fsync fdatasync"
 enum { LOWER = 1, UPPER = 2, SWAP = 4, PAD = 8, EXCLUSIVE = 16, NO_CREATE = 32, NO_TRUNCATE = 64 };
 
-#define FLAGS "append fullblock count_bytes skip_bytes seek_bytes nofollow direct dsync sync nonblock noatime nocache noctty binary text"
+#define FLAGS \
+    "append fullblock count_bytes skip_bytes seek_bytes nofollow direct dsync sync nonblock noatime nocache noctty binary text"
 enum { APPEND = 1, FULL_BLOCKS = 2, COUNT_BYTES = 4, SKIP_BYTES = 8, SEEK_BYTES = 16, NO_FOLLOW = 32 };
 
 #define LEVELS "none noxfer progress"
@@ -92,11 +93,13 @@ static void open_end(cmd *c, dd *s, int which)
 {
     dd_end *end = &s->ends[which];
     end->block = s->both_blocks ? s->both_blocks : end->block;
-    if (__builtin_mul_overflow(end->skipped, end->flags & (SKIP_BYTES | SEEK_BYTES) ? 1 : end->block, &end->skipped) || end->skipped > INT64_MAX)
+    if (__builtin_mul_overflow(end->skipped, end->flags & (SKIP_BYTES | SEEK_BYTES) ? 1 : end->block, &end->skipped) ||
+        end->skipped > INT64_MAX)
         cmd_fail(c, "offset too large");
     int flags = (which == IN ? OPEN_READ : OPEN_WRITE) | (end->flags & NO_FOLLOW ? OPEN_NOFOLLOW : 0);
     if (which == OUT)
-        flags |= (s->conversions & NO_CREATE ? 0 : OPEN_CREATE) | (s->conversions & EXCLUSIVE ? OPEN_EXCLUSIVE : 0) | (end->flags & APPEND ? OPEN_APPEND : 0);
+        flags |= (s->conversions & NO_CREATE ? 0 : OPEN_CREATE) | (s->conversions & EXCLUSIVE ? OPEN_EXCLUSIVE : 0) |
+                 (end->flags & APPEND ? OPEN_APPEND : 0);
     end->fd = end->path ? sys_open(end->path, flags, 0666) : which;
     if (end->fd < 0)
         cmd_fail(c, "failed to open '%s': %s", end->path, sys_strerror(end->fd));
@@ -177,14 +180,16 @@ static void add_size(str *out, double bytes, double base)
     int power = 0;
     for (; bytes >= base; power++)
         bytes /= base;
-    str_printf(out, "%.*f %.*s%sB", bytes < 9.95, bytes, power > 0, &(base == 1000 ? " kMGTPEZ" : " KMGTPEZ")[power], base == 1000 ? "" : "i");
+    str_printf(out, "%.*f %.*s%sB", bytes < 9.95, bytes, power > 0, &(base == 1000 ? " kMGTPEZ" : " KMGTPEZ")[power],
+               base == 1000 ? "" : "i");
 }
 
 static void report(const dd *s, int64_t ms)
 {
     str text = { 0 };
     for (int i = IN; i <= OUT; i++)
-        str_printf(&text, "%llu+%llu records %s\n", (unsigned long long)s->ends[i].whole, (unsigned long long)s->ends[i].partial, i ? "out" : "in");
+        str_printf(&text, "%llu+%llu records %s\n", (unsigned long long)s->ends[i].whole,
+                   (unsigned long long)s->ends[i].partial, i ? "out" : "in");
     if (!(s->level & SAY_NO_SPEED)) {
         double seconds = (double)(ms ? ms : 1) / 1000, bytes = (double)s->bytes;
         str_printf(&text, "%llu byte%s", (unsigned long long)s->bytes, s->bytes == 1 ? "" : "s");
@@ -229,5 +234,8 @@ static int dd_run(cmd *c)
     return c->status;
 }
 
-const command cmd_dd = { "dd", "[if=FILE] [of=FILE] [bs=N] [ibs=N] [obs=N] [count=N] [skip=N] [seek=N] [conv=...] [iflag=...] [oflag=...] [status=...]",
-                         "Copy blocks of bytes.\n\n  conv: " CONVERSIONS "\n  iflag, oflag: " FLAGS "\n  status: " LEVELS, .run = dd_run };
+const command cmd_dd = {
+    "dd",
+    "[if=FILE] [of=FILE] [bs=N] [ibs=N] [obs=N] [count=N] [skip=N] [seek=N] [conv=...] [iflag=...] [oflag=...] [status=...]",
+    "Copy blocks of bytes.\n\n  conv: " CONVERSIONS "\n  iflag, oflag: " FLAGS "\n  status: " LEVELS, .run = dd_run
+};

@@ -4,11 +4,54 @@
 #include "commands/lib/pattern.h"
 
 enum {
-    NORMAL, CONTEXT, UNIFIED, ED, RCS, COLUMNS, CONTEXT_LINES, UNIFIED_LINES, CONTEXT_LONG, UNIFIED_LONG,
-    FOLD, TABS, TRAILING, AMOUNT, SPACE, BLANK_LINES, MATCHING, TEXT, STRIP_CR,
-    BRIEF, REPORT_SAME, WIDTH, LEFT_COLUMN, HIDE_COMMON, C_FUNCTION, FUNCTION, LABEL, EXPAND, INITIAL_TAB, TAB_SIZE, BARE_EMPTY, COLOR,
-    RECURSIVE, NO_FOLLOW, NEW_FILE, NEW_FIRST, EXCLUDE, EXCLUDE_FROM, STARTING, FROM_FILE, TO_FILE,
-    IFDEF, LINE_FORMAT, LINE_FORMATS, GROUP_FORMATS = LINE_FORMATS + 3, MINIMAL = GROUP_FORMATS + 4, HORIZON, TUNING
+    NORMAL,
+    CONTEXT,
+    UNIFIED,
+    ED,
+    RCS,
+    COLUMNS,
+    CONTEXT_LINES,
+    UNIFIED_LINES,
+    CONTEXT_LONG,
+    UNIFIED_LONG,
+    FOLD,
+    TABS,
+    TRAILING,
+    AMOUNT,
+    SPACE,
+    BLANK_LINES,
+    MATCHING,
+    TEXT,
+    STRIP_CR,
+    BRIEF,
+    REPORT_SAME,
+    WIDTH,
+    LEFT_COLUMN,
+    HIDE_COMMON,
+    C_FUNCTION,
+    FUNCTION,
+    LABEL,
+    EXPAND,
+    INITIAL_TAB,
+    TAB_SIZE,
+    BARE_EMPTY,
+    COLOR,
+    RECURSIVE,
+    NO_FOLLOW,
+    NEW_FILE,
+    NEW_FIRST,
+    EXCLUDE,
+    EXCLUDE_FROM,
+    STARTING,
+    FROM_FILE,
+    TO_FILE,
+    IFDEF,
+    LINE_FORMAT,
+    LINE_FORMATS,
+    GROUP_FORMATS = LINE_FORMATS + 3,
+    MINIMAL = GROUP_FORMATS + 4,
+    HORIZON,
+    TUNING
 };
 static const cmd_option options[] = {
     [NORMAL] = { 0, "normal", OPT_FLAG, "print a normal diff (the default)" },
@@ -57,7 +100,8 @@ static const cmd_option options[] = {
     [LINE_FORMATS] = { 0, "old-line-format", OPT_TEXT, "the same, for removed lines" },
     { 0, "new-line-format", OPT_TEXT, "the same, for added lines" },
     { 0, "unchanged-line-format", OPT_TEXT, "the same, for common lines" },
-    [GROUP_FORMATS] = { 0, "old-group-format", OPT_TEXT, "print removed groups by this format: %<, %>, %=, %dn, %(A=B?T:E)" },
+    [GROUP_FORMATS] = { 0, "old-group-format", OPT_TEXT,
+                        "print removed groups by this format: %<, %>, %=, %dn, %(A=B?T:E)" },
     { 0, "new-group-format", OPT_TEXT, "the same, for added groups" },
     { 0, "unchanged-group-format", OPT_TEXT, "the same, for common groups" },
     { 0, "changed-group-format", OPT_TEXT, "the same, for changed groups" },
@@ -158,7 +202,8 @@ static void parse_formats(cmd *c, diff_settings *how)
     } else {
         str_add_text(&made[DIFF_OLD], groups[DIFF_CHANGED] ? groups[DIFF_CHANGED] : "%<");
         str_add_text(&made[DIFF_NEW], groups[DIFF_CHANGED] ? groups[DIFF_CHANGED] : "%>");
-        str_printf(&made[DIFF_CHANGED], "%s%s", opt_text(c, GROUP_FORMATS + DIFF_OLD, "%<"), opt_text(c, GROUP_FORMATS + DIFF_NEW, "%>"));
+        str_printf(&made[DIFF_CHANGED], "%s%s", opt_text(c, GROUP_FORMATS + DIFF_OLD, "%<"),
+                   opt_text(c, GROUP_FORMATS + DIFF_NEW, "%>"));
     }
     str_add_text(&made[DIFF_UNCHANGED], "%=");
     for (int i = 0; i < 4; i++)
@@ -276,7 +321,8 @@ static int compare_contents(differ *d, const pair *p, span texts[2])
                 cmd_error(c, "%s: No newline at end of file\n", shown_name(d, p, f));
     }
     if (verdict && (binary || brief))
-        put_format(&c->out, "%s %s and %s differ\n", brief ? "Files" : "Binary files", shown_name(d, p, 0), shown_name(d, p, 1));
+        put_format(&c->out, "%s %s and %s differ\n", brief ? "Files" : "Binary files", shown_name(d, p, 0),
+                   shown_name(d, p, 1));
     return verdict;
 }
 
@@ -367,7 +413,9 @@ static int compare_folders(differ *d, const pair *p)
     }
     int worst = SAME;
     while (at[0] < counts[0] || at[1] < counts[1]) {
-        int order = at[0] == counts[0] ? 1 : at[1] == counts[1] ? -1 : strcmp(names[0][at[0]].name, names[1][at[1]].name);
+        int order = at[0] == counts[0]   ? 1
+                    : at[1] == counts[1] ? -1
+                                         : strcmp(names[0][at[0]].name, names[1][at[1]].name);
         const char *name = names[order > 0][at[order > 0]].name;
         at[0] += order <= 0;
         at[1] += order >= 0;
@@ -418,8 +466,11 @@ static bool look_at_both(differ *d, pair *p)
 
 static const char *type_name(const file_info *info)
 {
-    static const char *const names[] = { [FILE_REGULAR] = "regular file", [FILE_FOLDER] = "directory", [FILE_SYMLINK] = "symbolic link",
-                                         [FILE_DEVICE] = "character special file", [FILE_PIPE] = "fifo" };
+    static const char *const names[] = { [FILE_REGULAR] = "regular file",
+                                         [FILE_FOLDER] = "directory",
+                                         [FILE_SYMLINK] = "symbolic link",
+                                         [FILE_DEVICE] = "character special file",
+                                         [FILE_PIPE] = "fifo" };
     return info->type == FILE_REGULAR && !info->size ? "regular empty file" : names[info->type];
 }
 
@@ -443,8 +494,8 @@ static int compare_pair(differ *d, pair *p)
     } else if (has_content) {
         verdict = compare_files(d, p);
     } else {
-        put_format(&c->out, "File %s is a %s while file %s is a %s\n", shown_name(d, p, 0), type_name(&p->sides[0].info),
-                   shown_name(d, p, 1), type_name(&p->sides[1].info));
+        put_format(&c->out, "File %s is a %s while file %s is a %s\n", shown_name(d, p, 0),
+                   type_name(&p->sides[0].info), shown_name(d, p, 1), type_name(&p->sides[1].info));
     }
     if (verdict == SAME && opt_flag(c, REPORT_SAME))
         put_format(&c->out, "Files %s and %s are identical\n", shown_name(d, p, 0), shown_name(d, p, 1));
@@ -471,5 +522,11 @@ static int diff_run(cmd *c)
     return c->status ? c->status : worst;
 }
 
-const command cmd_diff = { "diff", "[OPTION]... FILE1 FILE2", "Compare files or folders line by line.", options, COUNT(options),
-                           diff_run, .flags = CMD_RAW_ARGS, .trouble_status = 2 };
+const command cmd_diff = { "diff",
+                           "[OPTION]... FILE1 FILE2",
+                           "Compare files or folders line by line.",
+                           options,
+                           COUNT(options),
+                           diff_run,
+                           .flags = CMD_RAW_ARGS,
+                           .trouble_status = 2 };

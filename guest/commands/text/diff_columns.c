@@ -92,7 +92,8 @@ void diff_print_columns(diff_job *job)
     enum { GUTTER = 3 };
     size_t tab = job->how->expand_tabs ? 1 : job->how->tab_size, width = job->how->width;
     size_t second = (width + tab + GUTTER) / 2 / tab * tab;
-    columns s = { .job = job, .half_width = second > GUTTER && width > second ? smaller(second - GUTTER, width - second) : 0 };
+    columns s = { .job = job,
+                  .half_width = second > GUTTER && width > second ? smaller(second - GUTTER, width - second) : 0 };
     s.second_column = s.half_width ? second : width;
     for (const diff_change *change = job->changes; change < job->changes + job->count; change++) {
         if (!change->ignorable) {

@@ -1,5 +1,6 @@
-/* Myers' O(ND) comparison in linear space. Many edit scripts are equally short, and scripts expect the one that GNU diff
- * picks, so the lines set aside beforehand, the ties in the search and the sliding afterwards all follow its rules. */
+/* Myers' O(ND) comparison in linear space. Many edit scripts are equally short, and scripts expect the one that GNU
+ * diff picks, so the lines set aside beforehand, the ties in the search and the sliding afterwards all follow its
+ * rules. */
 #include "commands/text/diff.h"
 
 /* The lines of one file that lie between the start and the end that both files share. */
@@ -357,7 +358,8 @@ static bool line_is_ignorable(const diff_settings *how, span line)
     size_t blanks = 0;
     while (how->ignored & IGNORE_SOME_SPACE && blanks < text.len && is_space(text.ptr[blanks]))
         blanks++;
-    return (how->ignore_blank_lines && blanks == text.len) || (how->ignored_lines && regex_test(how->ignored_lines, text));
+    return (how->ignore_blank_lines && blanks == text.len) ||
+           (how->ignored_lines && regex_test(how->ignored_lines, text));
 }
 
 static bool collect_changes(diff_job *job, size_t first, const side sides[2])
@@ -371,7 +373,8 @@ static bool collect_changes(diff_job *job, size_t first, const side sides[2])
         for (int f = 0; f < 2; f++) {
             change.start[f] = first + (size_t)at[f];
             for (; sides[f].changed[at[f]]; at[f]++)
-                change.ignorable = change.ignorable && line_is_ignorable(job->how, job->files[f].lines[first + (size_t)at[f]]);
+                change.ignorable =
+                    change.ignorable && line_is_ignorable(job->how, job->files[f].lines[first + (size_t)at[f]]);
             change.end[f] = first + (size_t)at[f];
         }
         if (job->count == capacity)
@@ -397,7 +400,8 @@ bool diff_compare(diff_job *job)
     for (int f = 0; f < 2; f++) {
         size_t count = job->files[f].count - first - last;
         uint32_t *numbers = task_resize_array(NULL, count + 1, 3 * sizeof *numbers);
-        sides[f] = (side){ (ptrdiff_t)count, numbers, (bool *)task_zalloc(count + 2) + 1, numbers + count, numbers + 2 * count, 0 };
+        sides[f] = (side){ (ptrdiff_t)count,    numbers, (bool *)task_zalloc(count + 2) + 1, numbers + count,
+                           numbers + 2 * count, 0 };
     }
     uint32_t kinds = classify(job, first, sides);
     for (int f = 0; f < 2; f++)

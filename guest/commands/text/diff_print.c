@@ -127,7 +127,8 @@ static void print_ed(const diff_job *job, const diff_change *change)
 static void print_rcs(const diff_job *job, const diff_change *change)
 {
     if (touches(change, DIFF_OLD))
-        put_format(job->out, "d%zu %zu\n", change->start[DIFF_OLD] + 1, change->end[DIFF_OLD] - change->start[DIFF_OLD]);
+        put_format(job->out, "d%zu %zu\n", change->start[DIFF_OLD] + 1,
+                   change->end[DIFF_OLD] - change->start[DIFF_OLD]);
     if (touches(change, DIFF_NEW))
         put_format(job->out, "a%zu %zu\n", change->end[DIFF_OLD], change->end[DIFF_NEW] - change->start[DIFF_NEW]);
     for (size_t i = change->start[DIFF_NEW]; i < change->end[DIFF_NEW]; i++)

@@ -72,7 +72,7 @@ void name_as_in_c(unsigned char byte, char out[4])
 
 void name_control(unsigned char byte, char out[4])
 {
-    static const char names[][4] = { "nul", "soh", "stx", "etx", "eot", "enq", "ack", "bel", "bs",  "ht", "lf",
+    static const char names[][4] = { "nul", "soh", "stx", "etx", "eot", "enq", "ack", "bel", "bs",  "ht",  "lf",
                                      "vt",  "ff",  "cr",  "so",  "si",  "dle", "dc1", "dc2", "dc3", "dc4", "nak",
                                      "syn", "etb", "can", "em",  "sub", "esc", "fs",  "gs",  "rs",  "us" };
     memcpy(out, names[byte], 4);

@@ -64,4 +64,7 @@ static int envsubst_run(cmd *c)
     return c->status;
 }
 
-const command cmd_envsubst = { "envsubst", "[OPTION] [VARIABLES]", "Replace $NAME and ${NAME} in the input by exported variables.", options, COUNT(options), .run = envsubst_run };
+const command cmd_envsubst = {
+    "envsubst", "[OPTION] [VARIABLES]", "Replace $NAME and ${NAME} in the input by exported variables.",
+    options,    COUNT(options),         .run = envsubst_run
+};

@@ -27,7 +27,8 @@ static wide multiply_modulo(wide a, wide b, wide modulus)
 /* The first 13 of these bases decide every number below 3 * 10^24. No number is known that fools them all. */
 static bool is_prime(wide n)
 {
-    static const uint8_t bases[] = { 2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37, 41, 43, 47, 53, 59, 61, 67, 71, 73, 79, 83, 89, 97 };
+    static const uint8_t bases[] = { 2,  3,  5,  7,  11, 13, 17, 19, 23, 29, 31, 37, 41,
+                                     43, 47, 53, 59, 61, 67, 71, 73, 79, 83, 89, 97 };
     for (size_t i = 0; i < (n >> 64 ? COUNT(bases) : 12); i++) {
         wide odd = n - 1, x = 1, square = bases[i];
         int twos = 0;

@@ -29,8 +29,8 @@ static const char *const built_in[] = {
 /* Text, and the conversion after it. */
 typedef struct {
     span text;
-    char kind;         /* printf's letter; a, A, C, p or U for %_a, %_A, %_c, %_p and %_u; or 0 for none */
-    const char *spec;  /* for printf */
+    char kind;        /* printf's letter; a, A, C, p or U for %_a, %_A, %_c, %_p and %_u; or 0 for none */
+    const char *spec; /* for printf */
     size_t size, width;
 } piece;
 
@@ -180,11 +180,18 @@ static void put_conversion(writer *out, const piece *p, const unsigned char *byt
             memcpy(name, (char[4]){ "0123456789abcdef"[word >> 4], "0123456789abcdef"[word & 15] }, 4);
         put_format(out, p->spec, p->kind == 'U' && word == 0x7f ? "del" : name);
     } else if (strchr("eEfgG", p->kind)) {
-        union { uint32_t bits; float value; } narrow = { (uint32_t)word };
-        union { uint64_t bits; double value; } wide = { word };
+        union {
+            uint32_t bits;
+            float value;
+        } narrow = { (uint32_t)word };
+        union {
+            uint64_t bits;
+            double value;
+        } wide = { word };
         put_format(out, p->spec, p->size == 4 ? narrow.value : wide.value);
     } else {
-        put_format(out, p->spec, p->kind == 'd' || p->kind == 'i' ? (long long)extend_sign(word, p->size) : (long long)word);
+        put_format(out, p->spec,
+                   p->kind == 'd' || p->kind == 'i' ? (long long)extend_sign(word, p->size) : (long long)word);
     }
 }
 
@@ -268,5 +275,7 @@ static int hexdump_run(cmd *c)
     return c->status;
 }
 
-const command cmd_hexdump = { "hexdump", "[OPTION]... [FILE]...", "Print bytes by a format.", options, COUNT(options), .run = hexdump_run };
-const command cmd_hd = { "hd", "[OPTION]... [FILE]...", "The same as hexdump -C.", options, COUNT(options), .run = hexdump_run };
+const command cmd_hexdump = { "hexdump", "[OPTION]... [FILE]...", "Print bytes by a format.",
+                              options,   COUNT(options),          .run = hexdump_run };
+const command cmd_hd = { "hd",    "[OPTION]... [FILE]...", "The same as hexdump -C.",
+                         options, COUNT(options),          .run = hexdump_run };

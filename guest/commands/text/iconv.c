@@ -87,7 +87,9 @@ static charset find_charset(cmd *c, const char *spec)
             line = span_from(line, utf8_decode(line.ptr, line.len, &half[i]));
         return (charset){ .unit = 1, .last = 0x7f, .upper_half = half };
     }
-    cmd_unsupported(c, "there is no encoding %.*s here; `iconv -l` lists them, and TextDecoder in node reads the East Asian ones", (int)wanted.len, spec);
+    cmd_unsupported(
+        c, "there is no encoding %.*s here; `iconv -l` lists them, and TextDecoder in node reads the East Asian ones",
+        (int)wanted.len, spec);
 }
 
 static bool is_surrogate(uint32_t c)
@@ -185,7 +187,8 @@ static void convert(cmd *c, reader *in, const char *path, void *state)
     bool dropped = false;
     while (!s->stopped && reader_fill(in)) {
         uint32_t ch;
-        for (size_t len; !s->stopped && in->start < in->end && (len = decode(&from, (span){ in->buffer + in->start, in->end - in->start }, &ch));) {
+        for (size_t len; !s->stopped && in->start < in->end &&
+                         (len = decode(&from, (span){ in->buffer + in->start, in->end - in->start }, &ch));) {
             uint64_t swapped = from.marked ? load_word((unsigned char *)in->buffer + in->start, from.unit, true) : 0;
             from.big_endian |= swapped == BYTE_ORDER_MARK;
             if (!(from.marked && (ch == BYTE_ORDER_MARK || from.big_endian)) && !convert_char(&c->out, s, ch)) {
@@ -247,4 +250,5 @@ static int iconv_run(cmd *c)
     return cmd_each_input(c, 0, convert, &s);
 }
 
-const command cmd_iconv = { "iconv", "[OPTION]... [FILE]...", "Convert text from one encoding to another.", options, COUNT(options), .run = iconv_run };
+const command cmd_iconv = { "iconv", "[OPTION]... [FILE]...", "Convert text from one encoding to another.",
+                            options, COUNT(options),          .run = iconv_run };

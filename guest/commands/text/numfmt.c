@@ -3,7 +3,22 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { DELIMITER, FIELD, FORMAT, FROM, FROM_UNIT, GROUPING, HEADER, INVALID, PADDING, ROUND, SUFFIX, TO, TO_UNIT, ZERO };
+enum {
+    DELIMITER,
+    FIELD,
+    FORMAT,
+    FROM,
+    FROM_UNIT,
+    GROUPING,
+    HEADER,
+    INVALID,
+    PADDING,
+    ROUND,
+    SUFFIX,
+    TO,
+    TO_UNIT,
+    ZERO
+};
 static const cmd_option options[] = {
     [DELIMITER] = { 'd', "delimiter", OPT_TEXT, "fields end at this byte, not at blanks" },
     [FIELD] = { 0, "field", OPT_TEXT, "convert these fields, as in 2,4-6 (default 1)" },
@@ -99,7 +114,8 @@ static const char *parse_number(const numfmt *s, const char *p, long double *out
             return "missing 'i' suffix in input: ‘%s’ (e.g Ki/Mi/Gi)";
         if (p[binary])
             return "invalid suffix in input ‘%s’";
-        number = narrow(number * power_of(binary || s->from == UNITS_IEC ? 1024 : 1000, (int)(letter - unit_letters) + 1));
+        number =
+            narrow(number * power_of(binary || s->from == UNITS_IEC ? 1024 : 1000, (int)(letter - unit_letters) + 1));
         *decimals = 0;
     }
     *out = narrow(narrow((negative ? -number : number) * s->from_unit) / s->to_unit);
@@ -120,7 +136,10 @@ static const char *format_number(const numfmt *s, long double number, int decima
             return "value too large to be printed: ‘%s’ (cannot handle values > 999Y)";
         for (; fabsl(number) >= base; power++)
             number = narrow(number / base);
-        number = round_to(s, number, s->precision < 0 ? fabsl(number) < 10 : s->precision < 3 * power ? s->precision : 3 * power);
+        number = round_to(s, number,
+                          s->precision < 0           ? fabsl(number) < 10
+                          : s->precision < 3 * power ? s->precision
+                                                     : 3 * power);
         if (fabsl(number) >= base) {
             number = narrow(number / base);
             power++;
@@ -154,7 +173,8 @@ static void convert_field(const numfmt *s, span field, bool first)
         put(&c->out, copy, len);
     } else {
         bool keeps_width = !s->padding && !s->delimiter && (text > copy || !first);
-        size_t width = keeps_width ? len : smaller(INT32_MAX, (uint64_t)llabs(s->padding)), spare = width - smaller(width, result.len);
+        size_t width = keeps_width ? len : smaller(INT32_MAX, (uint64_t)llabs(s->padding)),
+               spare = width - smaller(width, result.len);
         put_span(&c->out, str_span(&s->before));
         put_repeated(&c->out, ' ', s->padding < 0 ? 0 : spare);
         put_span(&c->out, str_span(&result));
@@ -218,7 +238,8 @@ static uint64_t unit_size(cmd *c, int index)
 {
     const char *given = opt_text(c, index, "1");
     str text = { 0 };
-    str_printf(&text, "%s%s%s", is_digit(*given) ? "" : "1", given, *given && is_digit(given[strlen(given) - 1]) ? "" : "B");
+    str_printf(&text, "%s%s%s", is_digit(*given) ? "" : "1", given,
+               *given && is_digit(given[strlen(given) - 1]) ? "" : "B");
     uint64_t size;
     if (!parse_count(str_text(&text), &size) || !size)
         cmd_fail(c, "invalid unit size: ‘%s’", given);
@@ -239,7 +260,8 @@ static int numfmt_run(cmd *c)
         .precision = -1,
         .suffix = opt_text(c, SUFFIX, ""),
         .delimiter = opt_text(c, DELIMITER, NULL),
-        .fields = parse_ranges(c, same_text(opt_text(c, FIELD, "1"), "-") ? "1-" : opt_text(c, FIELD, "1"), true, false),
+        .fields =
+            parse_ranges(c, same_text(opt_text(c, FIELD, "1"), "-") ? "1-" : opt_text(c, FIELD, "1"), true, false),
     };
     parse_format(c, &s, opt_text(c, FORMAT, "%f"));
     if (s.delimiter && strlen(s.delimiter) > 1)
@@ -261,4 +283,7 @@ static int numfmt_run(cmd *c)
     return c->status;
 }
 
-const command cmd_numfmt = { "numfmt", "[OPTION]... [NUMBER]...", "Convert numbers to and from forms such as 1.5K.", options, COUNT(options), .run = numfmt_run };
+const command cmd_numfmt = {
+    "numfmt",       "[OPTION]... [NUMBER]...", "Convert numbers to and from forms such as 1.5K.", options,
+    COUNT(options), .run = numfmt_run
+};

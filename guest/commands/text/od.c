@@ -48,9 +48,12 @@ typedef struct {
 
 static size_t field_width(char letter, size_t size)
 {
-    static const uint8_t widths[][4] = { { 4, 6, 11, 20 }, { 3, 6, 11, 22 }, { 3, 5, 10, 20 }, { 2, 4, 8, 16 }, { 0, 0, 15, 24 }, { 3 }, { 3 } };
+    static const uint8_t widths[][4] = {
+        { 4, 6, 11, 20 }, { 3, 6, 11, 22 }, { 3, 5, 10, 20 }, { 2, 4, 8, 16 }, { 0, 0, 15, 24 }, { 3 }, { 3 }
+    };
     static const char letters[] = "douxfac";
-    return size && size <= 8 && !(size & (size - 1)) ? widths[strchr(letters, letter) - letters][__builtin_ctzll(size)] : 0;
+    return size && size <= 8 && !(size & (size - 1)) ? widths[strchr(letters, letter) - letters][__builtin_ctzll(size)]
+                                                     : 0;
 }
 
 static void add_types(cmd *c, od *s, const char *spec)
@@ -68,7 +71,8 @@ static void add_types(cmd *c, od *s, const char *spec)
         else
             type.size = take_number(&p, &size) ? smaller(99, size) : type.letter == 'f' ? 8 : 4;
         if (!(type.width = field_width(type.letter, type.size)))
-            cmd_unsupported(c, "invalid type string ‘%s’; integers have 1, 2, 4 or 8 bytes here, and floats 4 or 8", spec);
+            cmd_unsupported(c, "invalid type string ‘%s’; integers have 1, 2, 4 or 8 bytes here, and floats 4 or 8",
+                            spec);
         p += type.with_text = *p == 'z';
         s->types = task_resize_array(s->types, s->count + 1, sizeof type);
         s->types[s->count++] = type;
@@ -104,8 +108,14 @@ static od parse(cmd *c)
 /* With the fewest digits that read back as the same number. */
 static void format_float(char text[32], uint64_t word, bool single)
 {
-    union { uint32_t bits; float value; } narrow = { (uint32_t)word };
-    union { uint64_t bits; double value; } wide = { word };
+    union {
+        uint32_t bits;
+        float value;
+    } narrow = { (uint32_t)word };
+    union {
+        uint64_t bits;
+        double value;
+    } wide = { word };
     double value = single ? narrow.value : wide.value;
     int digits = fabs(value) < (single ? FLT_MIN : DBL_MIN) ? 1 : single ? FLT_DIG : DBL_DIG;
     do
@@ -138,7 +148,12 @@ static void put_field(writer *out, const row_type *type, uint64_t word, size_t w
         if (ascii < ' ' && ascii != '\n')
             name_control(ascii, text);
         else
-            snprintf(text, sizeof text, ascii == '\n' ? "nl" : ascii == ' ' ? "sp" : ascii == 0x7f ? "del" : "%c", ascii);
+            snprintf(text, sizeof text,
+                     ascii == '\n'   ? "nl"
+                     : ascii == ' '  ? "sp"
+                     : ascii == 0x7f ? "del"
+                                     : "%c",
+                     ascii);
     }
     put_repeated(out, ' ', width - smaller(width, strlen(text)));
     put_text(out, text);
@@ -223,4 +238,5 @@ static int od_run(cmd *c)
     return c->status;
 }
 
-const command cmd_od = { "od", "[OPTION]... [FILE]...", "Print bytes as numbers or characters.", options, COUNT(options), .run = od_run };
+const command cmd_od = { "od",    "[OPTION]... [FILE]...", "Print bytes as numbers or characters.",
+                         options, COUNT(options),          .run = od_run };

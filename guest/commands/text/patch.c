@@ -3,8 +3,33 @@
 
 #include "commands/files/folders.h"
 
-enum { STRIP, FUZZ, LOOSE, FORWARD, REVERSE, INPUT, OUTPUT, REJECTS, REMOVE_EMPTY, BACKUP, BACKUP_MISMATCH, NO_BACKUP_MISMATCH,
-       NUMBERING, PREFIX, NAME_PREFIX, SUFFIX, BATCH, FORCE, QUIET, DRY_RUN = QUIET + 2, DIRECTORY, BINARY, VERBOSE, GET, STYLE };
+enum {
+    STRIP,
+    FUZZ,
+    LOOSE,
+    FORWARD,
+    REVERSE,
+    INPUT,
+    OUTPUT,
+    REJECTS,
+    REMOVE_EMPTY,
+    BACKUP,
+    BACKUP_MISMATCH,
+    NO_BACKUP_MISMATCH,
+    NUMBERING,
+    PREFIX,
+    NAME_PREFIX,
+    SUFFIX,
+    BATCH,
+    FORCE,
+    QUIET,
+    DRY_RUN = QUIET + 2,
+    DIRECTORY,
+    BINARY,
+    VERBOSE,
+    GET,
+    STYLE
+};
 static const cmd_option options[] = {
     [STRIP] = { 'p', "strip", OPT_COUNT, "take N folders off each name (default: all of them)" },
     [FUZZ] = { 'F', "fuzz", OPT_COUNT, "ignore up to N lines of context at each end (default 2)" },
@@ -16,7 +41,8 @@ static const cmd_option options[] = {
     [REJECTS] = { 'r', "reject-file", OPT_TEXT, "write failed hunks to this file, or - to drop them" },
     [REMOVE_EMPTY] = { 'E', "remove-empty-files", OPT_FLAG, "remove files that end up empty" },
     [BACKUP] = { 'b', "backup", OPT_FLAG, "keep each original" },
-    [BACKUP_MISMATCH] = { 0, "backup-if-mismatch", OPT_FLAG, "keep it if the patch does not fit exactly (the default)" },
+    [BACKUP_MISMATCH] = { 0, "backup-if-mismatch", OPT_FLAG,
+                          "keep it if the patch does not fit exactly (the default)" },
     [NO_BACKUP_MISMATCH] = { 0, "no-backup-if-mismatch", OPT_FLAG, "keep it only with -b" },
     [NUMBERING] = { 'V', "version-control", OPT_TEXT, "name backups: simple, numbered or existing" },
     [PREFIX] = { 'B', "prefix", OPT_TEXT, "put this before a backup's path" },
@@ -39,7 +65,7 @@ static const cmd_option options[] = {
 typedef struct {
     cmd *c;
     patch_input in;
-    writer output;     /* for -o */
+    writer output;           /* for -o */
     str backed_up, rejected; /* paths, each ending in NUL */
     bool failed;
 } session;
@@ -102,7 +128,8 @@ static const char *choose_name(cmd *c, const file_patch *patch)
                               (exists(names[i]) == exists(best) && name_cost(names[i]) < name_cost(best))))
             best = names[i];
     }
-    bool from_nothing = patch->sides[0].absent || patch->sides[1].absent || (patch->count && !patch->hunks->length[0] && patch->hunks->start[0] == 1);
+    bool from_nothing = patch->sides[0].absent || patch->sides[1].absent ||
+                        (patch->count && !patch->hunks->length[0] && patch->hunks->start[0] == 1);
     return exists(best) || from_nothing ? best : NULL;
 }
 
@@ -122,13 +149,15 @@ static void report_no_file(session *s, const file_patch *patch)
     cmd *c = s->c;
     if (!opt_flag(c, QUIET))
         put_format(&c->out, "can't find file to patch at input line %zu\n%s\n", patch->hunks_line + 1,
-                   opt_flag(c, STRIP) ? "Perhaps you used the wrong -p or --strip option?" : "Perhaps you should have used the -p or --strip option?");
+                   opt_flag(c, STRIP) ? "Perhaps you used the wrong -p or --strip option?"
+                                      : "Perhaps you should have used the -p or --strip option?");
     if (patch->first_line < patch->hunks_line)
         show_header(s, patch);
     if (opt_flag(c, FORCE) || opt_flag(c, BATCH))
         put_text(&c->out, "No file to patch.  Skipping patch.\n");
     else
-        put_format(&c->out, "File to patch: \nSkip this patch? [y] \n%s", opt_flag(c, QUIET) ? "" : "Skipping patch.\n");
+        put_format(&c->out, "File to patch: \nSkip this patch? [y] \n%s",
+                   opt_flag(c, QUIET) ? "" : "Skipping patch.\n");
 }
 
 static void turn_around(job *j)
@@ -149,7 +178,8 @@ static void doubt_direction(cmd *c, job *j)
         put_text(&c->out, j->reversed ? "  Ignoring -R.\n" : "  Assuming -R.\n");
         turn_around(j);
     } else {
-        put_format(&c->out, "  %s -R? [n] \nApply anyway? [n] \n%s", j->reversed ? "Ignore" : "Assume", opt_flag(c, QUIET) ? "" : "Skipping patch.\n");
+        put_format(&c->out, "  %s -R? [n] \nApply anyway? [n] \n%s", j->reversed ? "Ignore" : "Assume",
+                   opt_flag(c, QUIET) ? "" : "Skipping patch.\n");
         j->skipping = true;
     }
 }
@@ -175,7 +205,8 @@ static int64_t locate(cmd *c, job *j, const patch_hunk *hunk, int64_t *fuzz)
             line = patch_locate(&j->target, hunk, *fuzz);
             patch_reverse(&j->patch);
             if (line) {
-                put_text(&c->out, j->reversed ? "Unreversed patch detected!" : "Reversed (or previously applied) patch detected!");
+                put_text(&c->out, j->reversed ? "Unreversed patch detected!"
+                                              : "Reversed (or previously applied) patch detected!");
                 doubt_direction(c, j);
             }
         }
@@ -195,7 +226,9 @@ static bool endings_differ(const job *j, const patch_hunk *hunk)
     const patch_line *line = hunk->lines;
     while (line->mark == '+' && line + 1 < hunk->lines + hunk->count)
         line++;
-    return j->target.count && has_return(line->text) != has_return(j->target.lines[smaller(larger((size_t)hunk->start[0], 1), (uint64_t)j->target.count) - 1]);
+    return j->target.count &&
+           has_return(line->text) !=
+               has_return(j->target.lines[smaller(larger((size_t)hunk->start[0], 1), (uint64_t)j->target.count) - 1]);
 }
 
 static void try_hunk(cmd *c, job *j, size_t number)
@@ -206,7 +239,8 @@ static void try_hunk(cmd *c, job *j, size_t number)
     if (!line || (j->patch.sides[0].absent && j->text.len) || !patch_apply(&j->target, hunk, line)) {
         patch_add_reject(&j->rejects, &j->patch, hunk, growth, !j->failures++);
         if (!j->skipping && !quiet)
-            put_format(&c->out, "Hunk #%zu FAILED at %lld%s.\n", number, (long long)((line ? line : hunk->start[0]) + growth),
+            put_format(&c->out, "Hunk #%zu FAILED at %lld%s.\n", number,
+                       (long long)((line ? line : hunk->start[0]) + growth),
                        endings_differ(j, hunk) ? " (different line endings)" : "");
     } else if (opt_flag(c, VERBOSE) || (!quiet && (fuzz || j->target.drift))) {
         put_format(&c->out, "Hunk #%zu succeeded at %lld", number, (long long)(line + growth));
@@ -221,7 +255,8 @@ static void try_hunk(cmd *c, job *j, size_t number)
 static void write_file(cmd *c, const char *path, span text, int flags, uint32_t mode)
 {
     make_parents(c, path, NULL, NULL);
-    int fd = sys_open(path, OPEN_WRITE | OPEN_CREATE | flags, mode), error = fd < 0 ? fd : sys_write(fd, text.ptr, text.len);
+    int fd = sys_open(path, OPEN_WRITE | OPEN_CREATE | flags, mode),
+        error = fd < 0 ? fd : sys_write(fd, text.ptr, text.len);
     if (error)
         cmd_fail(c, "**** Can't write file %s : %s", quoted(path), sys_strerror(error));
     sys_close(fd);
@@ -231,7 +266,9 @@ static void back_up(cmd *c, const job *j)
 {
     const char *slash = strrchr(j->path, '/'), *name = slash ? slash + 1 : j->path;
     bool prefixed = opt_flag(c, PREFIX) || opt_flag(c, NAME_PREFIX);
-    int numbering = cmd_choose(c, "--version-control", opt_text(c, NUMBERING, "existing"), "existing nil numbered t simple never none off") / 2;
+    int numbering = cmd_choose(c, "--version-control", opt_text(c, NUMBERING, "existing"),
+                               "existing nil numbered t simple never none off") /
+                    2;
     str path = { 0 };
     int number = 0;
     do {
@@ -240,8 +277,8 @@ static void back_up(cmd *c, const job *j)
     } while (exists(str_text(&path)));
     if (prefixed || opt_flag(c, SUFFIX) || numbering > 1 || (!numbering && number == 1)) {
         path.len = 0;
-        str_printf(&path, "%s%.*s%s%s%s", opt_text(c, PREFIX, ""), (int)(name - j->path), j->path, opt_text(c, NAME_PREFIX, ""), name,
-                   opt_text(c, SUFFIX, prefixed ? "" : ".orig"));
+        str_printf(&path, "%s%.*s%s%s%s", opt_text(c, PREFIX, ""), (int)(name - j->path), j->path,
+                   opt_text(c, NAME_PREFIX, ""), name, opt_text(c, SUFFIX, prefixed ? "" : ".orig"));
     }
     write_file(c, str_text(&path), j->text, OPEN_TRUNCATE, j->exists ? j->info.mode : 0666);
 }
@@ -301,7 +338,8 @@ static void report_failures(session *s, job *j, bool keep)
     s->failed = true;
     if (!j->failures)
         return;
-    put_format(&c->out, "%zu out of %zu hunk%s %s", j->failures, j->patch.count, j->patch.count == 1 ? "" : "s", j->skipping ? "ignored" : "FAILED");
+    put_format(&c->out, "%zu out of %zu hunk%s %s", j->failures, j->patch.count, j->patch.count == 1 ? "" : "s",
+               j->skipping ? "ignored" : "FAILED");
     if (keep && !opt_flag(c, DRY_RUN) && !same_text(opt_text(c, REJECTS, ""), "-")) {
         str beside = { 0 };
         str_printf(&beside, "%s.rej", opt_text(c, OUTPUT, j->path));
@@ -317,7 +355,11 @@ static void announce(cmd *c, const job *j)
     const char *path = opt_text(c, OUTPUT, j->path);
     put_format(&c->out, "%s file %s", opt_flag(c, DRY_RUN) ? "checking" : "patching", quoted(path));
     if (!same_text(path, j->source))
-        put_format(&c->out, " (%s from %s)", j->patch.renames ? "renamed" : j->patch.copies ? "copied" : "read", j->source);
+        put_format(&c->out, " (%s from %s)",
+                   j->patch.renames  ? "renamed"
+                   : j->patch.copies ? "copied"
+                                     : "read",
+                   j->source);
     put_char(&c->out, '\n');
 }
 
@@ -391,8 +433,10 @@ static int patch_run(cmd *c)
     span text;
     if (!load_input(c, opt_text(c, INPUT, operand_or_stdin(c, 1)), &text))
         return c->status;
-    session s = { c, .in = { c, .strip = opt_flag(c, STRIP) ? (int64_t)smaller(INT32_MAX, opt_count(c, STRIP, 0)) : -1,
-                             .keep_returns = opt_flag(c, BINARY), .has_target = c->argc }, .output.fd = 1 };
+    session s = { c,
+                  .in = { c, .strip = opt_flag(c, STRIP) ? (int64_t)smaller(INT32_MAX, opt_count(c, STRIP, 0)) : -1,
+                          .keep_returns = opt_flag(c, BINARY), .has_target = c->argc },
+                  .output.fd = 1 };
     s.in.lines = split_lines(text, '\n', &s.in.count);
     const char *output = opt_text(c, OUTPUT, NULL);
     if (output && same_text(output, "-"))
@@ -409,4 +453,7 @@ static int patch_run(cmd *c)
     return c->status ? c->status : s.failed;
 }
 
-const command cmd_patch = { "patch", "[OPTION]... [FILE [PATCH]]", "Apply a unified, context or normal diff.", options, COUNT(options), patch_run, .trouble_status = 2 };
+const command cmd_patch = {
+    "patch",   "[OPTION]... [FILE [PATCH]]", "Apply a unified, context or normal diff.", options, COUNT(options),
+    patch_run, .trouble_status = 2
+};

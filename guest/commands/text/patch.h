@@ -1,4 +1,5 @@
-/* patch reads a file's header and hunks (patch_parse.c), applies them in memory (patch_apply.c), and saves the result. */
+/* patch reads a file's header and hunks (patch_parse.c), applies them in memory (patch_apply.c), and saves the result.
+ */
 #pragma once
 
 #include "commands/text/text.h"
@@ -56,8 +57,8 @@ void patch_reverse(file_patch *patch);
 typedef struct {
     span *lines;
     int64_t count;
-    int64_t copied;         /* lines that have been dealt with */
-    int64_t drift, growth;  /* how far off the last hunk was found, and how many lines the hunks so far added */
+    int64_t copied;        /* lines that have been dealt with */
+    int64_t drift, growth; /* how far off the last hunk was found, and how many lines the hunks so far added */
     bool loose_blanks;
     str result;
 } patch_target;

@@ -7,7 +7,9 @@ void patch_reverse(file_patch *patch)
     patch->sides[0] = patch->sides[1];
     patch->sides[1] = first;
     for (patch_hunk *h = patch->hunks; h && h < patch->hunks + patch->count; h++) {
-        *h = (patch_hunk){ { h->start[1], h->start[0] }, { h->length[1], h->length[0] }, h->heading, h->lines, h->count };
+        *h = (patch_hunk){
+            { h->start[1], h->start[0] }, { h->length[1], h->length[0] }, h->heading, h->lines, h->count
+        };
         for (patch_line *line = h->lines; line < h->lines + h->count; line++)
             line->mark = (char)(line->mark == '-' ? '+' : line->mark == '+' ? '-' : ' ');
     }
@@ -53,7 +55,8 @@ static bool fits(const patch_target *t, const patch_hunk *hunk, int64_t line, in
     for (size_t i = (size_t)skip_first, at = (size_t)(line - 1) + i; i + (size_t)skip_last < hunk->count; i++) {
         if (hunk->lines[i].mark == '+')
             continue;
-        if (at >= (size_t)t->count || !(t->loose_blanks ? loosely_equal : span_equal)(t->lines[at++], hunk->lines[i].text))
+        if (at >= (size_t)t->count ||
+            !(t->loose_blanks ? loosely_equal : span_equal)(t->lines[at++], hunk->lines[i].text))
             return false;
     }
     return true;
@@ -73,7 +76,8 @@ static int64_t search(const patch_target *t, const patch_hunk *hunk, int64_t fuz
     if (skip_last < 0)
         return highest >= lowest && fits(t, hunk, highest, skip_first, 0) ? highest : 0;
     highest += skip_last;
-    for (int64_t away = guess > highest ? guess - highest : 0; guess + away <= highest || guess - away >= lowest; away++) {
+    for (int64_t away = guess > highest ? guess - highest : 0; guess + away <= highest || guess - away >= lowest;
+         away++) {
         if (guess + away > 0 && guess + away <= highest && fits(t, hunk, guess + away, skip_first, skip_last))
             return guess + away;
         if (away && guess - away >= lowest && fits(t, hunk, guess - away, skip_first, skip_last))
@@ -185,7 +189,8 @@ void patch_add_reject(str *out, const file_patch *patch, const patch_hunk *hunk,
     bool unified = patch->style == PATCH_UNIFIED;
     for (int f = 0; f < 2 && first; f++) {
         const patch_side *side = &patch->sides[f];
-        str_printf(out, "%s %s%s\n", marks[f + unified], side->name ? side->name : "/dev/null", side->name ? side->stamp : "");
+        str_printf(out, "%s %s%s\n", marks[f + unified], side->name ? side->name : "/dev/null",
+                   side->name ? side->stamp : "");
     }
     if (unified)
         add_unified(out, hunk, growth);

@@ -74,14 +74,16 @@ static bool is_epoch(const char *stamp)
     stamp += strspn(stamp, " \t");
     span s = span_of(stamp);
     return span_starts(s, "1970-01-01 ") || span_starts(s, "1969-12-31 ") ||
-           (span_starts(s, "Thu Jan  1 ") && strstr(stamp, " 1970")) || (span_starts(s, "Wed Dec 31 ") && strstr(stamp, " 1969"));
+           (span_starts(s, "Thu Jan  1 ") && strstr(stamp, " 1970")) ||
+           (span_starts(s, "Wed Dec 31 ") && strstr(stamp, " 1969"));
 }
 
 static void read_side(const patch_input *in, span text, patch_side *side)
 {
     const char *p = trimmed(text), *name = take_name(&p);
     bool is_null = same_text(name, "/dev/null");
-    *side = (patch_side){ is_null ? NULL : strip_folders(name, in->strip), p, true, is_null || is_epoch(p), side->mode };
+    *side =
+        (patch_side){ is_null ? NULL : strip_folders(name, in->strip), p, true, is_null || is_epoch(p), side->mode };
 }
 
 static bool take_prefix(span *line, const char *prefix)

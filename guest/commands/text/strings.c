@@ -51,8 +51,9 @@ static void print_strings(cmd *c, reader *in, const char *path, void *state)
 static int strings_run(cmd *c)
 {
     int encoding = cmd_choose(c, "--encoding", opt_text(c, ENCODING, "s"), "s S l b L B");
-    strings s = { opt_offset(c, LENGTH, "minimum string length", opt_count(c, OPTION_DIGITS, 4)), .size = 1U << encoding / 2,
-                  .big_endian = encoding % 2, .eight_bits = encoding == 1, .whitespace = opt_flag(c, WHITESPACE) };
+    strings s = { opt_offset(c, LENGTH, "minimum string length", opt_count(c, OPTION_DIGITS, 4)),
+                  .size = 1U << encoding / 2, .big_endian = encoding % 2, .eight_bits = encoding == 1,
+                  .whitespace = opt_flag(c, WHITESPACE) };
     if (opt_latest(c, RADIX, OCTAL, 0))
         s.radix = (unsigned[]){ 8, 10, 16 }[cmd_choose(c, "--radix", opt_text(c, RADIX, "o"), "o d x")];
     if (!s.least)
@@ -60,4 +61,7 @@ static int strings_run(cmd *c)
     return cmd_each_input(c, 0, print_strings, &s);
 }
 
-const command cmd_strings = { "strings", "[OPTION]... [FILE]...", "Print the runs of printable characters in files.", options, COUNT(options), strings_run, .flags = CMD_DIGITS };
+const command cmd_strings = {
+    "strings",   "[OPTION]... [FILE]...", "Print the runs of printable characters in files.", options, COUNT(options),
+    strings_run, .flags = CMD_DIGITS
+};

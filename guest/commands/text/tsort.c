@@ -35,7 +35,8 @@ static graph build(cmd *c, span text)
     if (count % 2)
         cmd_fail(c, "%s: input contains an odd number of tokens", operand_or_stdin(c, 0));
     sort_items(words, task_resize_array(NULL, count, sizeof *words), count);
-    graph g = { task_resize_array(NULL, count + 1, sizeof(node)), task_resize_array(NULL, count / 2 + 1, sizeof(edge)), 0 };
+    graph g = { task_resize_array(NULL, count + 1, sizeof(node)), task_resize_array(NULL, count / 2 + 1, sizeof(edge)),
+                0 };
     uint32_t *node_at = task_zalloc((text.len / 2 + 1) * sizeof *node_at), from = 0, edges = 0;
     for (size_t i = 0; i < count; i++) {
         if (!i || !span_equal(words[i].bytes, words[i - 1].bytes))
@@ -109,4 +110,5 @@ static int tsort_run(cmd *c)
     return c->status;
 }
 
-const command cmd_tsort = { "tsort", "[FILE]", "Order names so that the first of each pair comes before the second.", .run = tsort_run };
+const command cmd_tsort = { "tsort", "[FILE]", "Order names so that the first of each pair comes before the second.",
+                            .run = tsort_run };

@@ -1,7 +1,23 @@
 /* Vim's xxd. Its options are words with one dash, of which only the first letter counts. */
 #include "commands/text/dump.h"
 
-enum { AUTOSKIP, BITS, CAPITALS, COLUMNS, DECIMAL, LITTLE_ENDIAN_WORDS, GROUP, INCLUDE, LIMIT, NAME, OFFSET, PLAIN, REVERSE, SEEK, UPPER };
+enum {
+    AUTOSKIP,
+    BITS,
+    CAPITALS,
+    COLUMNS,
+    DECIMAL,
+    LITTLE_ENDIAN_WORDS,
+    GROUP,
+    INCLUDE,
+    LIMIT,
+    NAME,
+    OFFSET,
+    PLAIN,
+    REVERSE,
+    SEEK,
+    UPPER
+};
 static const cmd_option options[] = {
     [AUTOSKIP] = { 'a', "autoskip", OPT_FLAG, "print * for a run of lines of zeros" },
     [BITS] = { 'b', "bits", OPT_FLAG, "print bits" },
@@ -147,7 +163,8 @@ typedef struct {
 
 static void put_undumped(cmd *c, undump *s, char byte)
 {
-    if (s->wanted != s->written && !writer_flush(&c->out) && sys_seek(c->out.fd, s->wanted - s->written, SEEK_FROM_HERE) >= 0)
+    if (s->wanted != s->written && !writer_flush(&c->out) &&
+        sys_seek(c->out.fd, s->wanted - s->written, SEEK_FROM_HERE) >= 0)
         s->written = s->wanted;
     if (s->wanted < s->written) {
         cmd_warn(c, "Sorry, cannot seek backwards.");
@@ -197,8 +214,10 @@ static void undump_all(cmd *c, const layout *l, reader *in, int64_t base)
 
 static layout parse_layout(cmd *c)
 {
-    layout l = { .digits = opt_flag(c, UPPER) ? "0123456789ABCDEF" : "0123456789abcdef", .bits = opt_flag(c, BITS),
-                 .little_endian = opt_flag(c, LITTLE_ENDIAN_WORDS), .decimal = opt_flag(c, DECIMAL) };
+    layout l = { .digits = opt_flag(c, UPPER) ? "0123456789ABCDEF" : "0123456789abcdef",
+                 .bits = opt_flag(c, BITS),
+                 .little_endian = opt_flag(c, LITTLE_ENDIAN_WORDS),
+                 .decimal = opt_flag(c, DECIMAL) };
     bool plain = opt_flag(c, PLAIN), array = opt_flag(c, INCLUDE);
     int64_t usual = plain ? 30 : array ? 12 : l.bits ? 6 : 16, columns = signed_option(c, COLUMNS, usual);
     if (columns < 0 || columns > (plain || array ? INT32_MAX : 256))
@@ -246,4 +265,10 @@ static int xxd_run(cmd *c)
     return c->status ? 2 : 0;
 }
 
-const command cmd_xxd = { "xxd", "[OPTION]... [INPUT [OUTPUT]]", "Print bytes in hexadecimal, or turn that back into bytes.", options, COUNT(options), xxd_run, .flags = CMD_RAW_ARGS };
+const command cmd_xxd = { "xxd",
+                          "[OPTION]... [INPUT [OUTPUT]]",
+                          "Print bytes in hexadecimal, or turn that back into bytes.",
+                          options,
+                          COUNT(options),
+                          xxd_run,
+                          .flags = CMD_RAW_ARGS };
