@@ -2,6 +2,7 @@
 #include "kernel/host.h"
 #include "kernel/imports.h"
 #include "kernel/stepped.h"
+#include "kernel/sys.h"
 
 bool value_list_add(JSContext *ctx, value_list *list, JSValueConst value)
 {
@@ -43,8 +44,18 @@ static void track_rejection(JSContext *ctx, JSValueConst promise, JSValueConst r
 
 void loop_init(realm *r)
 {
-    r->loop = (loop){ .main = JS_UNDEFINED, .ticks = JS_UNDEFINED, .turn = JS_UNDEFINED };
+    r->loop = (loop){ .main = JS_UNDEFINED,
+                      .ticks = JS_UNDEFINED,
+                      .turn = JS_UNDEFINED,
+                      .poll = JS_UNDEFINED,
+                      .at_end = JS_UNDEFINED,
+                      .async_context = JS_UNDEFINED };
     JS_SetHostPromiseRejectionTracker(r->rt, track_rejection, NULL);
+}
+
+JSValue *embedder_async_context(JSContext *ctx)
+{
+    return &realm_of(ctx)->loop.async_context;
 }
 
 void loop_start(realm *r)
@@ -63,6 +74,9 @@ void loop_drop(realm *r)
     JS_FreeValue(r->ctx, take(&l->main));
     JS_FreeValue(r->ctx, take(&l->ticks));
     JS_FreeValue(r->ctx, take(&l->turn));
+    JS_FreeValue(r->ctx, take(&l->poll));
+    JS_FreeValue(r->ctx, take(&l->at_end));
+    JS_FreeValue(r->ctx, take(&l->async_context));
     JS_FreeValue(r->ctx, JS_GetException(r->ctx));
     value_list_free(r->ctx, &l->rejected);
     engine_discard_jobs(r->rt);
@@ -77,7 +91,9 @@ static void report_take(realm *r, JSValue error, JSValueConst promise)
     if (JS_IsException(done)) {
         JS_FreeValue(r->ctx, JS_GetException(r->ctx));
         bytes message = BYTES("The script threw an error, and describing that error failed too.");
-        if (!task_is_ending())
+        if (!task_is_ending() && r->script && r->script->is_command)
+            sys_write(2, message.ptr, message.len);
+        else if (!task_is_ending())
             host_emit(CHANNEL_ERROR, (uintptr_t)message.ptr, message.len);
         task_finish(1);
     }
@@ -127,6 +143,7 @@ void loop_set_main_take(realm *r, JSValue promise, bool is_wrapped)
 static void call_once(realm *r, JSValue *function)
 {
     JSValue callee = take(function);
+    JS_FreeValue(r->ctx, take(&r->loop.async_context));
     loop_check_take(r, JS_Call(r->ctx, callee, JS_UNDEFINED, 0, NULL));
     JS_FreeValue(r->ctx, callee);
 }
@@ -135,6 +152,7 @@ static void run_microtasks(realm *r)
 {
     while (!task_is_ending()) {
         JSContext *ctx;
+        JS_FreeValue(r->ctx, take(&r->loop.async_context));
         int ran = JS_ExecutePendingJob(r->rt, &ctx);
         if (ran == 0)
             return;
@@ -169,20 +187,49 @@ static void drain(realm *r)
     }
 }
 
+static bool ask(realm *r, JSValueConst function, bool told)
+{
+    if (task_is_ending())
+        return false;
+    JSValue held = JS_DupValue(r->ctx, function);
+    JSValue answer = JS_Call(r->ctx, held, JS_UNDEFINED, 1, (JSValueConst[]){ JS_NewBool(r->ctx, told) });
+    bool yes = JS_IsBool(answer) && JS_VALUE_GET_BOOL(answer);
+    loop_check_take(r, answer);
+    JS_FreeValue(r->ctx, held);
+    return yes;
+}
+
+static bool may_end(realm *r)
+{
+    loop *l = &r->loop;
+    if (JS_IsUndefined(l->at_end))
+        return true;
+    bool was_busy = l->was_busy;
+    l->was_busy = false;
+    if (!ask(r, l->at_end, was_busy)) {
+        task_step_again();
+        return false;
+    }
+    run_microtasks(r);
+    return !task_is_ending();
+}
+
 bool loop_step(realm *r)
 {
     loop *l = &r->loop;
     drain(r);
     bool acted = !task_is_ending() && calls_settle_one(r);
-    if (!acted && !task_is_ending() && !JS_IsUndefined(l->turn) && l->turn_ms <= host_now_ms()) {
+    if (!acted && !task_is_ending() && !JS_IsUndefined(l->turn) && (!l->turn_ms || l->turn_ms <= host_now_ms())) {
         call_once(r, &l->turn);
         acted = true;
     }
-    if (acted) {
+    if (acted)
         drain(r);
+    l->was_busy |= acted;
+    bool is_watching = !JS_IsUndefined(l->poll) && ask(r, l->poll, false), wants_turn = !JS_IsUndefined(l->turn);
+    if (acted || (wants_turn && !l->turn_ms))
         task_step_again();
-    } else if (!JS_IsUndefined(l->turn)) {
+    else if (wants_turn)
         task_wake_at(l->turn_ms);
-    }
-    return !acted && !task_is_ending() && JS_IsUndefined(l->turn) && r->calls.waiting == 0;
+    return !acted && !task_is_ending() && !wants_turn && !is_watching && r->calls.waiting == 0 && may_end(r);
 }

@@ -17,6 +17,10 @@ typedef struct {
     JSValue ticks; /* to call before the next microtasks, or undefined */
     JSValue turn;  /* to call at `turn_ms`, or undefined. It keeps the run alive */
     int64_t turn_ms;
+    JSValue poll;   /* to call after each step, or undefined. It watches descriptors; true keeps the run alive */
+    JSValue at_end; /* to call when nothing is left, or undefined. It is told `was_busy`; true lets the run end */
+    bool was_busy;  /* a timer or an answer has come since `at_end` was last called */
+    JSValue async_context;
     value_list rejected;  /* with no handler at the time */
     value_list after_run; /* functions that clear what the library kept for a run */
     int exit_code;

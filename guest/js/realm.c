@@ -1,5 +1,6 @@
 #include "js/realm.h"
 
+#include "js/modules.h"
 #include "kernel/alloc.h"
 #include "kernel/fiber.h"
 #include "kernel/host.h"
@@ -136,6 +137,11 @@ JSValue realm_call(realm *r, const char *module, const char *function, int argc,
     return result;
 }
 
+JSValue embedder_call(JSContext *ctx, const char *module, const char *function, int argc, JSValueConst *argv)
+{
+    return realm_call(realm_of(ctx), module, function, argc, argv);
+}
+
 void realm_enter(realm *r)
 {
     size_t left = main_stack_left();
@@ -176,6 +182,7 @@ realm *realm_new(void)
     r->binding = JS_NewCFunction(ctx, make_binding, "binding", 1);
     r->builtins = copy_globals(ctx);
     loop_init(r);
+    modules_init(r->rt);
     JSValue booted = exports_of(r, "boot");
     if (JS_IsException(booted)) {
         host_note("JavaScript cannot start: %s", JS_ToCString(ctx, JS_GetException(ctx)));
@@ -191,7 +198,12 @@ void realm_free(realm *r)
     heap_free(r->heap);
 }
 
+bool realm_is_at_prompt(const realm *r)
+{
+    return strcmp(r->script->name, PROMPT_SCRIPT_NAME) == 0;
+}
+
 const char *realm_script_file(const realm *r)
 {
-    return r->script->name[0] ? r->script->name : r->file;
+    return r->script->name[0] && !realm_is_at_prompt(r) ? r->script->name : r->file;
 }

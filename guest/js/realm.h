@@ -40,5 +40,7 @@ void realm_enter(realm *r);
 /* Calls a function that a module of lib/ exports. The arguments are borrowed. */
 JSValue realm_call(realm *r, const char *module, const char *function, int argc, JSValueConst *argv);
 
+bool realm_is_at_prompt(const realm *r);
+
 /* The name of the present script, as stacks give it. */
 const char *realm_script_file(const realm *r);

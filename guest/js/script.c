@@ -1,4 +1,5 @@
-/* A JavaScript run. Runs share one realm, so what a script declares is there for the next. */
+/* A JavaScript run. Runs share one realm, so what a script declares is there for the next. A `node` command has
+ * a realm of its own. */
 #include "core/run/result.h"
 #include "js/values.h"
 #include "kernel/imports.h"
@@ -9,6 +10,7 @@
 typedef struct {
     realm *realm;
     unsigned runs;
+    const script *command; /* for a `node` command, whose realm its first step makes */
     bool started, tried_calling;
     JSValue declarations;
 } session;
@@ -27,22 +29,27 @@ static bool starts_with_fence(const char *code)
     return strncmp(code + strspn(code, " \t\r\n\xEF\xBB\xBF"), "```", 3) == 0;
 }
 
+/* Some TypeScript compiles as JavaScript, with another meaning: f<T>(x). */
+static bool is_named_as_typescript(const char *name)
+{
+    const char *extension = strrchr(name, '.');
+    return extension && (!strcmp(extension, ".ts") || !strcmp(extension, ".mts") || !strcmp(extension, ".cts"));
+}
+
 static JSValue compile_script(realm *r)
 {
-    JSValue error = JS_UNDEFINED;
-    if (!starts_with_fence(r->script->code)) {
+    if (!starts_with_fence(r->script->code) && !is_named_as_typescript(r->script->name)) {
         JSValue compiled = compile(r, r->script->code, r->script->code_len);
         if (!JS_IsException(compiled))
             return compiled;
-        error = JS_GetException(r->ctx);
+        JS_FreeValue(r->ctx, JS_GetException(r->ctx));
     }
-    JSValue rewritten = realm_call(r, "script/prepare", "rewrite", 1, &error);
+    JSValue rewritten = realm_call(r, "script/prepare", "rewrite", 0, NULL);
     size_t len;
     const char *code = JS_IsException(rewritten) ? NULL : JS_ToCStringLen(r->ctx, &len, rewritten);
     JSValue compiled = code ? compile(r, code, len) : JS_EXCEPTION;
     JS_FreeCString(r->ctx, code);
     JS_FreeValue(r->ctx, rewritten);
-    JS_FreeValue(r->ctx, error);
     return compiled;
 }
 
@@ -50,6 +57,12 @@ static void begin(session *s)
 {
     realm *r = s->realm;
     loop_start(r);
+    if (r->script->is_program && !task_is_ending()) {
+        loop_check_take(r, realm_call(r, r->script->is_command ? "script/command" : "script/program", "run", 0, NULL));
+        return;
+    }
+    if (realm_is_at_prompt(r))
+        loop_check_take(r, realm_call(r, "script/prompt", "offerModules", 0, NULL));
     JSValue compiled = task_is_ending() ? js_unwind(r->ctx) : compile_script(r);
     if (JS_IsException(compiled)) {
         loop_check_take(r, compiled);
@@ -107,13 +120,15 @@ static void finish(session *s)
         loop_check_take(r, realm_call(r, "script/report", "neverSettled", 0, NULL));
         return;
     }
-    if (JS_IsFunction(r->ctx, value) && !s->tried_calling) {
+    if (JS_IsFunction(r->ctx, value) && !s->tried_calling && !r->script->is_program && !realm_is_at_prompt(r)) {
         s->tried_calling = true;
         loop_set_main_take(r, realm_call(r, "script/prepare", "callIfAlone", 1, &value), false);
         task_step_again();
         return;
     }
-    if (!r->script->is_program && is_worth_giving(r, value))
+    if (realm_is_at_prompt(r))
+        loop_check_take(r, realm_call(r, "script/prompt", "show", 1, &value));
+    else if (!r->script->is_program && is_worth_giving(r, value))
         give_value(r, value);
     else if (!r->script->is_program && !r->printed)
         hint_take(r, "noResult", end_declarations(s, true));
@@ -141,6 +156,33 @@ static void drop(void *arg)
     calls_drop(s->realm);
     loop_drop(s->realm);
     s->realm->script = NULL;
+    task_kill(task_pid(task_self()), SIGNAL_KILL, true); /* the run would wait for children that are left */
+}
+
+static void step_command(void *arg)
+{
+    session *s = arg;
+    if (!s->realm) {
+        s->realm = realm_new();
+        s->realm->script = s->command;
+    }
+    step(s);
+}
+
+static void drop_command(void *arg)
+{
+    const session *s = arg;
+    if (s->realm)
+        realm_free(s->realm);
+}
+
+const stepper javascript_command = { step_command, drop_command };
+
+void *javascript_command_new(const script *source)
+{
+    session *s = task_alloc(sizeof *s);
+    *s = (session){ .command = source, .declarations = JS_UNDEFINED };
+    return s;
 }
 
 void javascript_boot(void)

@@ -98,6 +98,19 @@ char *host_asset(const char *name, size_t *len)
     return content;
 }
 
+void task_refuse_calls(void)
+{
+    kernel.current->calls_refused = true;
+}
+
+static void refuse_call(uint64_t id)
+{
+    static const char why[] = "The call was not made: execSync and spawnSync cannot wait for a tool or the network. Use "
+                              "`await util.promisify(child_process.exec)(command)`, or `await tools.NAME(...)`.";
+    host_note("%s", why);
+    host_deliver(id, MESSAGE_BAD_CALL, memcpy(must_zalloc(sizeof why + 4), why, sizeof why), sizeof why - 1);
+}
+
 void task_start_call(uint32_t tag, const char *name, size_t name_len, const char *json, size_t json_len)
 {
     task *t = kernel.running;
@@ -105,7 +118,10 @@ void task_start_call(uint32_t tag, const char *name, size_t name_len, const char
     if (task_is_ending())
         return;
     t->calls_out++;
-    kernel.ending |= host_call(id, (uintptr_t)name, name_len, (uintptr_t)json, json_len) != 0;
+    if (t->calls_refused)
+        refuse_call(id);
+    else
+        kernel.ending |= host_call(id, (uintptr_t)name, name_len, (uintptr_t)json, json_len) != 0;
 }
 
 void host_deliver(uint64_t id, guest_message kind, char *data, size_t len)

@@ -1,6 +1,8 @@
 /* How the kernel starts a run in each language. */
 #pragma once
 
+#include "kernel/stepped.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -13,7 +15,11 @@ typedef struct {
     size_t arg_count;
     bool is_program; /* HUTCH_RUN_PROGRAM */
     unsigned value_depth;
+    bool is_command; /* one `node` command within a run; `args` are its words */
 } script;
+
+/* The script that the run started with. */
+const script *run_script(void);
 
 enum { SHELL_STACK_SIZE = 1 << 20 };
 
@@ -27,6 +33,10 @@ void javascript_boot(void);
 
 /* Makes a JavaScript run's first task. */
 struct task *javascript_start(const script *s);
+
+/* For task_continue_stepped(): runs `s` in a new realm. The second makes its argument, in the current task's heap. */
+extern const stepper javascript_command;
+void *javascript_command_new(const script *s);
 
 /* After a run that filled memory: collects garbage. */
 void javascript_collect(void);

@@ -11,6 +11,11 @@ enum { PADDING = 4, WORKING_ROOM = 2 << 20 };
 static script current;
 static char *start_message; /* `current` points into it */
 
+const script *run_script(void)
+{
+    return &current;
+}
+
 /* NULL when memory has run out. The core has then stopped the run. */
 static char *take_message(size_t len)
 {

@@ -34,6 +34,7 @@ struct task {
     wait_queue family_news;
     task_answer *first_answer, *last_answer;
     unsigned calls_out;
+    bool calls_refused;
 
     uint64_t ignored_signals, caught_signals, pending_signals;
 };

@@ -132,6 +132,10 @@ static void run_next_task(void)
         fiber_resume(t->fiber);
     else if (!t->doomed)
         t->stepper->step(t->arg);
+    if (t->fiber && t->stepper) {
+        fiber_free(t->fiber);
+        t->fiber = NULL;
+    }
     if (t->doomed) {
         task_destroy(t);
     } else {

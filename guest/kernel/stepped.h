@@ -17,6 +17,13 @@ typedef struct {
 /* As task_spawn(). */
 task *task_spawn_stepped(const stepper *how, void *arg);
 
+/* The current task gives up its stack, and goes on as a stepped one. It keeps its pid, heap and descriptors. */
+_Noreturn void task_continue_stepped(const stepper *how, void *arg);
+
+/* For a child that JavaScript waits for in mid-call. No answer could reach it or its descendants, so their calls fail
+ * without being made. It applies to the current task. */
+void task_refuse_calls(void);
+
 /* Each holds until the task is next woken. */
 void task_watch(wait_queue *queue);
 void task_wake_at(int64_t ms);

@@ -54,6 +54,7 @@ static task *task_new(void *arg)
         t->descriptors = must_have(descriptors_copy(task_descriptors()));
         t->environment = environment_share(parent->environment);
         t->ignored_signals = parent->ignored_signals;
+        t->calls_refused = parent->calls_refused;
     }
     enlist(t);
     kernel.living++;
@@ -80,6 +81,16 @@ task *task_spawn_stepped(const stepper *how, void *arg)
     task *t = task_new(arg);
     t->stepper = how;
     return t;
+}
+
+_Noreturn void task_continue_stepped(const stepper *how, void *arg)
+{
+    task *t = kernel.running;
+    t->stepper = how;
+    t->arg = arg;
+    t->woken = true;
+    scheduler_leave();
+    __builtin_trap();
 }
 
 static void release_children(const task *t)

@@ -32,16 +32,6 @@ static bool wants_more(hutch_result *result)
     return false;
 }
 
-/* Where a result has only a value, its text is that value, readable and cut to size. */
-static bytes value_to_show(hutch_result *result)
-{
-    bytes value = report_part(result, HUTCH_RESULT_VALUE);
-    bool is_alone = value.len && hutch_result_status(result) == HUTCH_RAN_OK &&
-                    !report_part(result, HUTCH_RESULT_STDOUT).len && !report_part(result, HUTCH_RESULT_STDERR).len &&
-                    report_part(result, HUTCH_RESULT_NOTES).len <= 2;
-    return is_alone ? report_part(result, HUTCH_RESULT_TEXT) : value;
-}
-
 static void drop_entry(prompt *p)
 {
     hutch_result_free(p->unfinished);
@@ -53,7 +43,7 @@ static void report(prompt *p, hutch_result *result)
 {
     session *s = &p->session;
     s->mid_line |= s->stop == STOP_SIGNAL && p->editor.is_terminal; /* after the terminal's ^C */
-    report_plainly(s, result, value_to_show(result));
+    report_plainly(s, result, BYTES(""));
     if (s->mid_line && p->editor.is_terminal)
         session_write(s, STDERR_FILENO, BYTES("\n"));
     session_flush(s);
@@ -65,6 +55,7 @@ static bool run_entry(prompt *p)
 {
     session *s = &p->session;
     hutch_run run = { .lang = p->style->lang, .code = p->entry.ptr, .code_len = p->entry.len };
+    run.name = p->style->script_name;
     hutch_result *result = session_run(s, &run, p->editor.is_terminal);
     if (!result) {
         p->status = STATUS_TROUBLE;

@@ -1,10 +1,11 @@
 /* hutch repl */
 #include "cli/cli.h"
 #include "cli/prompt.h"
+#include "core/abi.h"
 
 static int run_repl(const settings *given)
 {
-    static const prompt_style style = { HUTCH_LANG_JS, "JavaScript", "> ", "... ", ".exit" };
+    static const prompt_style style = { HUTCH_LANG_JS, "JavaScript", "> ", "... ", ".exit", PROMPT_SCRIPT_NAME };
     return prompt_run(given, &style);
 }
 

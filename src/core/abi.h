@@ -36,6 +36,9 @@ typedef struct {
 enum { START_LANG_JS, START_LANG_SH };
 enum { START_PROGRAM = 1 };
 
+/* A JavaScript run with this name is an entry at a prompt: it prints its value, and gives none. */
+#define PROMPT_SCRIPT_NAME "<repl>"
+
 /* For emit(). */
 typedef enum {
     CHANNEL_STDOUT = 1,

@@ -64,7 +64,7 @@ static JSValue random_fraction(JSContext *ctx, JSValueConst self, int argc, JSVa
     return JS_NewFloat64(ctx, (double)(host_random() >> 11) * 0x1p-53);
 }
 
-/* script(): { code, file, args, isProgram }. */
+/* script(): { code, file, args, isProgram, isCommand, atPrompt }. */
 static JSValue describe_script(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
 {
     const realm *r = realm_of(ctx);
@@ -75,6 +75,8 @@ static JSValue describe_script(JSContext *ctx, JSValueConst self, int argc, JSVa
     JS_DefinePropertyValueStr(ctx, about, "file", JS_NewString(ctx, realm_script_file(r)), 0);
     JS_DefinePropertyValueStr(ctx, about, "args", args, 0);
     JS_DefinePropertyValueStr(ctx, about, "isProgram", JS_NewBool(ctx, r->script->is_program), 0);
+    JS_DefinePropertyValueStr(ctx, about, "isCommand", JS_NewBool(ctx, r->script->is_command), 0);
+    JS_DefinePropertyValueStr(ctx, about, "atPrompt", JS_NewBool(ctx, realm_is_at_prompt(r)), 0);
     if (!JS_HasException(ctx))
         return about;
     JS_FreeValue(ctx, about);
@@ -88,12 +90,31 @@ static void replace(JSContext *ctx, JSValue *place, JSValueConst value)
     JS_FreeValue(ctx, before);
 }
 
-/* wantTicks(function): calls it once, before the next microtasks. */
-static JSValue want_ticks(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+/* wantTicks(function), wantPoll(function), wantEnd(function) and setContext(value) each set a field of js/loop.h. */
+static JSValue set_field(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv, int offset)
 {
-    replace(ctx, &realm_of(ctx)->loop.ticks, argv[0]);
+    replace(ctx, (JSValue *)((char *)&realm_of(ctx)->loop + offset), argv[0]);
     return JS_UNDEFINED;
 }
+
+static JSValue get_context(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+{
+    return JS_DupValue(ctx, realm_of(ctx)->loop.async_context);
+}
+
+/* setExitCode(status): for when the run comes to its end. */
+static JSValue set_exit_code(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+{
+    return JS_ToInt32(ctx, &realm_of(ctx)->loop.exit_code, argv[0]) < 0 ? JS_EXCEPTION : JS_UNDEFINED;
+}
+
+/* setMain(promise): the run fails if it is rejected, or never settles. */
+static JSValue set_main(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+{
+    loop_set_main_take(realm_of(ctx), JS_DupValue(ctx, argv[0]), false);
+    return task_is_ending() ? js_unwind(ctx) : JS_UNDEFINED;
+}
+
 
 /* wantTurn(function, time): calls it once, at that time or later. It replaces an earlier wish; undefined ends that. */
 static JSValue want_turn(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
@@ -119,7 +140,13 @@ static const JSCFunctionListEntry functions[] = {
     JS_CFUNC_DEF("now", 0, now),
     JS_CFUNC_DEF("random", 0, random_fraction),
     JS_CFUNC_DEF("script", 0, describe_script),
-    JS_CFUNC_DEF("wantTicks", 1, want_ticks),
+    JS_CFUNC_MAGIC_DEF("wantTicks", 1, set_field, offsetof(loop, ticks)),
+    JS_CFUNC_MAGIC_DEF("wantPoll", 1, set_field, offsetof(loop, poll)),
+    JS_CFUNC_MAGIC_DEF("wantEnd", 1, set_field, offsetof(loop, at_end)),
+    JS_CFUNC_MAGIC_DEF("setContext", 1, set_field, offsetof(loop, async_context)),
+    JS_CFUNC_DEF("context", 0, get_context),
+    JS_CFUNC_DEF("setExitCode", 1, set_exit_code),
+    JS_CFUNC_DEF("setMain", 1, set_main),
     JS_CFUNC_DEF("wantTurn", 2, want_turn),
     JS_CFUNC_DEF("afterRun", 1, after_run),
 };

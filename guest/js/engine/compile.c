@@ -12,6 +12,11 @@ typedef struct {
     size_t failed;
 } compiled;
 
+/* Of the embedder's functions, compiling calls only this one. */
+void embedder_reword(JSContext *ctx, char *message, size_t size)
+{
+}
+
 EXPORT(allocate) void *allocate(size_t size)
 {
     return malloc(size);

@@ -1,12 +1,42 @@
 /* This file takes long to compile, so it holds only what cannot be written against quickjs.h. */
-#include <stdbool.h>
+#include "engine.h"
 
+/* What the patches call. */
 struct JSParseState;
+struct JSFunctionBytecode;
 static bool is_final_object_literal(struct JSParseState *s, bool stands_alone);
+static bool is_in_async_script(const struct JSParseState *s);
+static bool is_sought_statement(struct JSParseState *s);
+static int record_statement(struct JSParseState *s);
+static JSValue import_meta_take(JSContext *ctx, JSAtom file);
+static JSValue in_present_context(JSContext *ctx, JSValueConst function);
+static void name_the_culprit(JSContext *ctx, const struct JSFunctionBytecode *code, const uint8_t *pc,
+                             const JSValue *stack_top);
+static JSValue read_stack(JSContext *ctx, JSValueConst error);
+static void store_stack(JSContext *ctx, JSValueConst target, JSValue frames_take);
+static JSValue explain_bad_json(JSContext *ctx, const char *text, size_t len);
+static void explain_cycle(JSContext *ctx, JSValueConst path, JSValueConst value);
 
 #include <quickjs.c> // NOLINT(bugprone-suspicious-include)
 
-#include "engine.h"
+#include "modules.inc"
+#include "wording.inc"
+
+static JSValue call_in_context(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv, int magic,
+                               JSValueConst *bound)
+{
+    set_value(ctx, embedder_async_context(ctx), js_dup(bound[1]));
+    return JS_Call(ctx, bound[0], self, argc, argv);
+}
+
+static JSValue in_present_context(JSContext *ctx, JSValueConst function)
+{
+    JSValueConst context = *embedder_async_context(ctx);
+    if (JS_IsUndefined(context) || JS_IsUndefined(function))
+        return js_dup(function);
+    JSValue bound = JS_NewCFunctionData(ctx, call_in_context, 0, 0, 2, (JSValueConst[]){ function, context });
+    return JS_IsException(bound) ? js_dup(function) : bound;
+}
 
 /* At a "{" that starts a statement. `{ a: 1 }`, `{ a, b }` and `{ ...a }` are objects if nothing follows them. */
 static bool is_final_object_literal(JSParseState *s, bool stands_alone)

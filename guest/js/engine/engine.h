@@ -47,3 +47,37 @@ JSValue engine_begin_declarations(JSContext *ctx, JSValueConst compiled);
 /* A `let` or `const` that the script never reached gets its earlier meaning back. Returns an object holding the
  * variables that it did set, or undefined if `report` is false. */
 JSValue engine_end_declarations(JSContext *ctx, JSValueConst declarations, bool report);
+
+/* The name of the built-in function that is running, or undefined if bytecode is. Both values are borrowed. */
+JSValueConst engine_native_call(JSContext *ctx, JSValueConst *first_argument);
+
+/* Compiles a global script whose first line is numbered 0, so that it can hold a wrapper. */
+JSValue engine_compile_wrapped(JSContext *ctx, const char *code, size_t len, const char *file);
+
+/* Cuts a script into an array of strings. Those at odd places are its import and export statements, or just the word
+ * `export` before a declaration. Throws the script's syntax error, if it has another. */
+JSValue engine_split_module_syntax(JSContext *ctx, const char *code, size_t len, const char *file);
+
+/* While `importer` is being resolved: the names that it takes from `request`, with "*" for `export * from`. */
+JSValue engine_imported_names(JSContext *ctx, const char *importer, const char *request);
+
+/* A module that exports `names`. Evaluating it calls `fill`, then reads them from `space`, which is its namespace. */
+JSModuleDef *engine_foreign_module(JSContext *ctx, const char *name, JSValueConst names, JSValueConst space,
+                                   JSValueConst fill);
+
+/* Loads, links and starts a module. Returns [its promise, its namespace], or undefined if it is being evaluated. */
+JSValue engine_evaluate_module(JSContext *ctx, const char *name);
+
+/* Makes every module load afresh when it is next imported. Call it only while none is running. */
+void engine_forget_modules(JSContext *ctx);
+
+/* Whoever links the engine defines these. */
+
+/* May change the message of an error that the engine is making. */
+void embedder_reword(JSContext *ctx, char *message, size_t size);
+
+/* As realm_call(). */
+JSValue embedder_call(JSContext *ctx, const char *module, const char *function, int argc, JSValueConst *argv);
+
+/* What AsyncLocalStorage holds just now, or undefined. */
+JSValue *embedder_async_context(JSContext *ctx);

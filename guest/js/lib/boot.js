@@ -26,12 +26,20 @@ for (const [module, names] of Object.entries(globals)) {
   }
 }
 
+// These differ from run to run, so they stay accessors until a script sets them.
+for (const name of ['require', 'module', 'exports', '__filename', '__dirname']) {
+  const set = (value) => void Object.defineProperty(globalThis, name, plain(value));
+  Object.defineProperty(globalThis, name, { get: () => require('modules/commonjs').scope[name](), set, configurable: true });
+}
+
 Object.defineProperty(Math, 'random', plain(core.random));
 Object.defineProperties(globalThis, { global: plain(globalThis), $last: plain(undefined) });
 Object.setPrototypeOf(globalThis, binding('tools').bareNames(Object.prototype));
 
+exports.defineLazily = defineLazily;
+
 /** What most scripts use goes into the booted image, where it costs a sandbox nothing. */
 exports.preload = () => {
   for (const name of ['console', 'tools', 'setTimeout', 'clearTimeout']) void globalThis[name];
-  for (const module of ['inspect', 'values']) require(module);
+  for (const module of ['inspect', 'values', 'script/program']) require(module);
 };

@@ -3,6 +3,7 @@
 module.exports = {
   console: ['console'],
   performance: ['performance'],
+  process: ['process'],
   timers: ['setTimeout', 'clearTimeout', 'setInterval', 'clearInterval', 'setImmediate', 'clearImmediate'],
   tools: ['tools'],
   'node/buffer': ['Buffer'],

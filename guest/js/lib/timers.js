@@ -7,7 +7,7 @@ const LONGEST_MS = 2 ** 31 - 1;
 // order does not depend on how busy the machine is. None fires before its real time.
 const SLACK_MS = 20;
 
-let heap, byId, immediates, batch, ticks, referenced, steadyNow;
+let heap, byId, immediates, finishedIo, batch, ripe, ticks, referenced, steadyNow;
 let lastId = 0;
 let inUse = false;
 
@@ -15,13 +15,18 @@ function reset() {
   heap = [];
   byId = new Map();
   immediates = [];
+  finishedIo = [];
   batch = [];
+  ripe = undefined;
   ticks = [];
   referenced = 0;
   steadyNow = 0;
   inUse = false;
 }
 reset();
+
+// What makes a callback run in the present context of AsyncLocalStorage. node/async_hooks.js replaces it.
+let bindContext = (callback) => callback;
 
 function use() {
   if (!inUse) core.afterRun(reset);
@@ -53,9 +58,12 @@ function nextTimer() {
   return heap[0];
 }
 
+/** Node takes over a millisecond to get to its first turn, so the shortest timers are due by then. */
+const mustWaitFor = (timer) => timer?.task.ms === 1 && timer.isEarly;
+
 function askForTurn() {
   if (!referenced) core.wantTurn(undefined, 0);
-  else core.wantTurn(turn, batch.length || immediates.length ? 0 : nextTimer().due);
+  else core.wantTurn(turn, batch.length || ((immediates.length || finishedIo.length) && !mustWaitFor(nextTimer())) ? 0 : nextTimer().due);
 }
 
 function activate(task, entry) {
@@ -73,19 +81,23 @@ function deactivate(task) {
 function startTimer(task) {
   const now = core.now();
   steadyNow = Math.max(steadyNow, now - SLACK_MS);
-  activate(task, { task, order: steadyNow + task.ms, due: now + task.ms, serial: ++lastId });
+  activate(task, { task, order: steadyNow + task.ms, due: now + task.ms, serial: ++lastId, isEarly: ripe === undefined });
   push(task.entry);
   askForTurn();
 }
 
+/** A round is the timers that are due, then the immediates, then finished I/O. A timer that was started during one, and
+ * so has a serial past `ripe`, lets the next round's immediates go first. */
 function takeDueTask() {
   const timer = batch.length ? undefined : nextTimer();
-  if (timer && timer.due <= core.now()) {
+  const othersWait = immediates.length > 0 || finishedIo.length > 0;
+  if (ripe === undefined || (!othersWait && !batch.length)) ripe = lastId;
+  if (timer && timer.serial <= ripe && timer.due <= core.now()) {
     steadyNow = Math.max(steadyNow, timer.order);
     pop();
     return timer.task;
   }
-  if (!batch.length) [batch, immediates] = [immediates.reverse(), []];
+  if (!batch.length && !mustWaitFor(timer)) [batch, immediates, finishedIo, ripe] = [[...immediates, ...finishedIo].reverse(), [], [], lastId];
   const task = batch.pop();
   return task?.entry ? task : undefined;
 }
@@ -99,8 +111,7 @@ function turn() {
 }
 
 function checkCallback(callback) {
-  if (typeof callback === 'function') return;
-  throw Object.assign(new TypeError('The "callback" argument must be of type function'), { code: 'ERR_INVALID_ARG_TYPE' });
+  if (typeof callback !== 'function') throw require('errors').wrongType('callback', 'of type function', callback);
 }
 
 let taskOf;
@@ -114,7 +125,7 @@ class Handle {
 
   constructor(callback, args, ms, repeats) {
     checkCallback(callback);
-    this.#task = { handle: this, id: ++lastId, callback, args, ms, repeats, keepsAlive: true, cleared: false, entry: undefined };
+    this.#task = { handle: this, id: ++lastId, callback: bindContext(callback), args, ms, repeats, keepsAlive: true, cleared: false, entry: undefined };
   }
 
   #keepAlive(wanted) {
@@ -176,9 +187,17 @@ class Immediate extends Handle {
   }
 }
 
+/** For the outcome of a read, a write or the like. */
+function afterIo(callback) {
+  const task = { id: ++lastId, callback: bindContext(callback), args: [], keepsAlive: true };
+  activate(task, true);
+  finishedIo.push(task);
+  askForTurn();
+}
+
 function clear(handle) {
   const task = taskOf(handle);
-  if (!task) return;
+  if (!task?.handle) return;
   task.cleared = true;
   deactivate(task);
   if (heap.length > 2 * byId.size + 64) heap = heap.filter((entry) => entry.task.entry === entry).sort((a, b) => (earlier(a, b) ? -1 : 1));
@@ -202,7 +221,7 @@ function runTicks() {
 function nextTick(callback, ...args) {
   checkCallback(callback);
   use();
-  ticks.push([callback, args]);
+  ticks.push([bindContext(callback), args]);
   core.wantTicks(runTicks);
 }
 
@@ -214,4 +233,7 @@ module.exports = {
   clearInterval: clear,
   clearImmediate: clear,
   nextTick,
+  afterIo,
+  inContext: (callback) => bindContext(callback),
+  carryContextWith: (bind) => void (bindContext = bind),
 };

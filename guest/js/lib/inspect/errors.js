@@ -24,7 +24,7 @@ function stackOf(error, printer, depth) {
   const stack = read(error, 'stack');
   if (!stack) return headline(error);
   if (typeof stack !== 'string') return `${headline(error)}\n    ${printer.within(error, () => printer.nested(stack, depth, 4))}`;
-  // The engine's own stacks are frames alone.
+  // A DOMException's stack is frames alone.
   return stack.startsWith(FRAME.slice(1)) ? `${headline(error)}\n${stack.trimEnd()}` : stack;
 }
 

@@ -39,13 +39,14 @@ function nearestTool(name) {
 function forError(error, isRejection) {
   const calls = binding('tools').unawaited();
   if (calls) unawaited(calls);
-  else if (isRejection) core.note('A promise was rejected, and nothing awaited or caught it. Put `await` before the call that made it.');
+  else if (isRejection && !core.script().isProgram) core.note('A promise was rejected, and nothing awaited or caught it. Put `await` before the call that made it.');
   if (!(error instanceof SyntaxError || error instanceof ReferenceError)) return;
   const { code } = core.script();
   const missing = /^(\S+) is not defined/.exec(error.message)?.[1];
   const isPlainlyJavaScript = /^\s*(?:const|let) /m.test(code);
   if (!isPlainlyJavaScript && SHELL.test(code.trimStart().slice(0, 400))) otherLanguage('sh');
   else if (!isPlainlyJavaScript && PYTHON.test(code)) otherLanguage('Python');
+  else if (missing && binding('modules').has(`node/${missing}`)) core.note(`To use ${missing}, load it first: const ${missing} = require('node:${missing}');`);
   else if (missing) nearestTool(missing);
 }
 

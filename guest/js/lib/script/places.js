@@ -9,6 +9,24 @@ function readPlace(text) {
   return file && { caller, file, line: Number(line), column: Number(column) };
 }
 
+/** The places in an error's stack, innermost first. */
+function placesIn(error) {
+  const frames = typeof error?.stack === 'string' ? error.stack.split('\n').filter((line) => line.startsWith('    at ')) : [];
+  return frames.map(readPlace).filter(Boolean);
+}
+
+/** The text of a file that a stack names, or undefined. */
+function sourceOf(file) {
+  const script = binding('core').script();
+  if (!script.isProgram && file === script.file) return script.code;
+  if (script.isProgram && file === require('modules/commonjs').current().module.filename) return require('script/program').source;
+  try {
+    return file[0] === '/' ? require('modules/dialects').readText(file) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
 function excerpt(text, column) {
   if (text.trim().length <= LONGEST_EXCERPT) return text.trim();
   const from = Math.max(0, column - LONGEST_EXCERPT / 2);
@@ -19,9 +37,9 @@ function excerpt(text, column) {
 /** "line 3: total += row.price" */
 function describePlace({ caller, file, line, column }, script) {
   const within = caller && !caller.startsWith('<') ? `, in ${caller}` : '';
-  if (file !== script.file) return `line ${line} of ${/^script-\d+$/.test(file) ? 'an earlier run' : file}${within}`;
-  const text = excerpt(script.code.split('\n', line)[line - 1] ?? '', column);
-  return `line ${line}${within}${text && `: ${text}`}`;
+  const whose = file === script.file ? '' : ` of ${/^script-\d+$/.test(file) ? 'an earlier run' : file}`;
+  const text = excerpt(sourceOf(file)?.split('\n', line)[line - 1] ?? '', column);
+  return `line ${line}${whose}${within}${text && `: ${text}`}`;
 }
 
-module.exports = { readPlace, describePlace };
+module.exports = { readPlace, describePlace, placesIn, sourceOf };

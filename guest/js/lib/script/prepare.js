@@ -27,38 +27,49 @@ function isInMarkdown(code) {
   return start >= 0 && !/[;={]/.test(code.slice(0, start));
 }
 
+const outOfMarkdown = (code) => (isInMarkdown(code) ? unfenced(code) : undefined) ?? code;
+
 /** Whether nothing is wrong with the script before its end. */
 function isUnfinished(code, { message, stack }) {
   if (message === 'unexpected end of string') return code.split('`').length % 2 === 0;
-  if (message === 'unexpected end of comment' || message.endsWith("in expression: ''")) return true;
+  if (message === 'unexpected end of comment') return true;
   const [, line, column] = /:(\d+):(\d+)\)?$/m.exec(stack) ?? [];
   const lines = code.trimEnd().split('\n');
   return line > lines.length || (Number(line) === lines.length && column > encodeURI(lines.at(-1).toWellFormed()).replace(/%../g, ' ').length);
 }
 
-/** The text to compile in place of the script. `error` is why the script itself did not compile, if that was tried. */
-function rewrite(error) {
-  const { code } = core.script();
-  const inner = isInMarkdown(code) ? unfenced(code) : undefined;
-  if (inner !== undefined || !error) return inner ?? code;
-  if (/\breturn$/.test(code)) return `${code};`; // the engine inserts no semicolon there
-  if (isUnfinished(code, error)) throw Object.assign(new SyntaxError('Unexpected end of input'), { stack: error.stack });
-  throw error;
+/** The script as JavaScript, cut around its imports and exports. */
+function piecesOfScript() {
+  const { code, file } = core.script();
+  const text = outOfMarkdown(code).replace(/\breturn$/, '$&;'); // the engine inserts no semicolon there
+  try {
+    return require('modules/dialects').withOrWithoutTypes(text, file, (plain) => binding('modules').split(plain, file));
+  } catch (error) {
+    if (!(error instanceof SyntaxError) || !isUnfinished(text, error)) throw error;
+    throw Object.assign(new SyntaxError('Unexpected end of input'), { stack: error.stack.replace(error.message, 'Unexpected end of input') });
+  }
+}
+
+/** The text to compile in place of a script that does not compile as it is. */
+function rewrite() {
+  const pieces = piecesOfScript();
+  return pieces.length > 1 ? require('script/imports').rejoin(pieces) : pieces[0];
 }
 
 const COMMENTS = String.raw`(?:\s|//[^\n]*\n?|/\*[^]*?\*/)*`;
 
-/** A script that is nothing but a function is meant to be called. */
+/** A script that is nothing but a function is meant to be called. So is a default export that it ends with. */
 function callIfAlone(value) {
-  const { code, isProgram } = core.script();
-  const text = (isInMarkdown(code) && unfenced(code)) || code;
+  const pieces = piecesOfScript();
+  const text = pieces.filter((_, i) => i % 2 === 0).join('');
   const source = Function.prototype.toString.call(value);
   const at = text.indexOf(source);
   const isAlone =
     at >= 0 &&
     new RegExp(String.raw`^${COMMENTS}\(?\s*$`).test(text.slice(0, at)) &&
     new RegExp(String.raw`^\s*\)?\s*;?${COMMENTS}$`).test(text.slice(at + source.length));
-  return isAlone && !isProgram ? value(...(value.length === 1 && /^[^,=]*\btools\b/.test(source) ? [tools] : [])) : value;
+  const isMeant = isAlone || (pieces.length > 1 && require('script/imports').isUncalledDefault(pieces, value));
+  return isMeant ? value(...(value.length === 1 && /^[^,=]*\btools\b/.test(source) ? [tools] : [])) : value;
 }
 
-module.exports = { rewrite, callIfAlone };
+module.exports = { rewrite, callIfAlone, outOfMarkdown };

@@ -1,0 +1,6 @@
+// node:timers.
+
+module.exports = require('errors').lazily(
+  { setTimeout, clearTimeout, setImmediate, clearImmediate, setInterval, clearInterval },
+  { promises: () => require('node/timers/promises') },
+);
