@@ -24,6 +24,19 @@ static JSValue environment(JSContext *ctx, JSValueConst self, int argc, JSValueC
     return list;
 }
 
+/* setVariable(name, value or undefined) */
+static JSValue set_variable(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+{
+    const char *name = JS_ToCString(ctx, argv[0]), *value = name ? JS_ToCString(ctx, argv[1]) : NULL;
+    if (value && JS_IsUndefined(argv[1]))
+        env_unset(name);
+    else if (value)
+        env_set(name, value);
+    JS_FreeCString(ctx, name);
+    JS_FreeCString(ctx, value);
+    return value ? JS_UNDEFINED : JS_EXCEPTION;
+}
+
 static JSValue own_pid(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
 {
     return JS_NewInt32(ctx, task_pid(task_self()));
@@ -219,6 +232,7 @@ static JSValue replace_input(JSContext *ctx, JSValueConst self, int argc, JSValu
 
 static const JSCFunctionListEntry functions[] = {
     JS_CFUNC_DEF("environment", 0, environment),
+    JS_CFUNC_DEF("setVariable", 2, set_variable),
     JS_CFUNC_DEF("pid", 0, own_pid),
     JS_CFUNC_DEF("memory", 0, memory),
     JS_CFUNC_DEF("pipe", 0, make_pipe),

@@ -4,6 +4,7 @@
 /* What the patches call. */
 struct JSParseState;
 struct JSFunctionBytecode;
+struct JSStackFrame;
 static bool is_final_object_literal(struct JSParseState *s, bool stands_alone);
 static bool is_in_async_script(const struct JSParseState *s);
 static bool is_sought_statement(struct JSParseState *s);
@@ -12,6 +13,7 @@ static JSValue import_meta_take(JSContext *ctx, JSAtom file);
 static JSValue in_present_context(JSContext *ctx, JSValueConst function);
 static void name_the_culprit(JSContext *ctx, const struct JSFunctionBytecode *code, const uint8_t *pc,
                              const JSValue *stack_top);
+static bool is_library_frame(const struct JSStackFrame *frame);
 static JSValue read_stack(JSContext *ctx, JSValueConst error);
 static void store_stack(JSContext *ctx, JSValueConst target, JSValue frames_take);
 static JSValue explain_bad_json(JSContext *ctx, const char *text, size_t len);

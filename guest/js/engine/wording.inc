@@ -15,21 +15,40 @@ static void put_failed_operand(const trail *t, DynBuf *out, int down, const char
     dbuf_putstr(out, rest);
 }
 
+static const uint8_t *next_instruction(const uint8_t *in)
+{
+    return in + short_opcode_info(in[0]).size;
+}
+
+/* In `const [a] = source`, the code of the source comes after the pattern's, and jumps back to it. */
+static bool put_source_of_pattern(const trail *t, DynBuf *out)
+{
+    const uint8_t *start = t->code->byte_code_buf, *failed = instruction(t, t->count - 1), *in = failed;
+    const uint8_t *end = start + t->code->byte_code_len;
+    while (in < end && !(never_goes_on(in[0]) && jump_of(in) < 0 && in + jump_of(in) == failed))
+        in = next_instruction(in);
+    trail later = { t->ctx, t->code, NULL, 0 };
+    bool found = in < end && trail_follow(&later, (int)(in - start) + 1);
+    if (found)
+        put_failed_operand(&later, out, 1, "");
+    free(later.steps);
+    return found;
+}
+
 static void put_destructuring(const trail *t, DynBuf *out, const uint8_t *in, JSValueConst value)
 {
+    const uint8_t *end = t->code->byte_code_buf + t->code->byte_code_len;
+    for (int i = 0; i < 4 && in < end && in[0] != OP_get_field2 && in[0] != OP_get_field; i++)
+        in = next_instruction(in);
     dbuf_putstr(out, "Cannot destructure ");
-    if (in[1] == OP_get_field2) {
-        put_atom(t, out, "property '", get_u32(in + 2));
+    if (in < end && (in[0] == OP_get_field2 || in[0] == OP_get_field)) {
+        put_atom(t, out, "property '", get_u32(in + 1));
         dbuf_putstr(out, "' of ");
     }
     dbuf_putc(out, '\'');
-    int writer = writer_of(t, t->count - 1, t->steps[t->count - 1].depth - 1);
     const char *nothing = JS_IsNull(value) ? "null" : "undefined";
-    int format = writer < 0 ? OP_FMT_arg : short_opcode_info(*instruction(t, writer)).fmt;
-    if (format == OP_FMT_arg || format == OP_FMT_none_arg)
+    if (!put_source_of_pattern(t, out))
         dbuf_putstr(out, nothing);
-    else
-        put_failed_operand(t, out, 1, "");
     dbuf_printf(out, "' as it is %s.", nothing);
 }
 
@@ -46,7 +65,9 @@ static void put_culprit(const trail *t, DynBuf *out, const char *message, const 
     } else if (op == OP_call_constructor && starts_with(message, "not a ")) {
         put_failed_operand(t, out, popped(in), " is not a constructor");
     } else if ((op == OP_for_of_start || op == OP_append || op == OP_for_await_of_start) && not_iterable) {
-        put_failed_operand(t, out, 1, op == OP_for_await_of_start ? " is not async iterable" : " is not iterable");
+        if (!put_source_of_pattern(t, out))
+            put_failed_operand(t, out, 1, "");
+        dbuf_putstr(out, op == OP_for_await_of_start ? " is not async iterable" : " is not iterable");
     } else if (op == OP_to_object) {
         put_destructuring(t, out, in, stack_top[-1]);
     } else if ((op == OP_throw_error || op == OP_put_var) && starts_with(message, "Cannot assign to read only")) {
@@ -92,6 +113,14 @@ static void name_the_culprit(JSContext *ctx, const JSFunctionBytecode *code, con
     free(t.steps);
     JS_FreeCString(ctx, message);
     JS_FreeValue(ctx, unsafe_unconst(error));
+}
+
+/* Our library is compiled without file names. A built-in function belongs to whoever called it. */
+static bool is_library_frame(const JSStackFrame *frame)
+{
+    while (frame && !JS_GetFunctionBytecode(frame->cur_func))
+        frame = frame->prev_frame;
+    return !frame || JS_GetFunctionBytecode(frame->cur_func)->filename == JS_ATOM_NULL;
 }
 
 /* Puts the error's name and message above `frames`, unless they are there or the script made the stack itself. */

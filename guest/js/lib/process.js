@@ -15,10 +15,20 @@ const USER = 1000;
 function makeEnv() {
   const variables = {};
   for (const entry of tasks.environment()) variables[entry.slice(0, entry.indexOf('='))] = entry.slice(entry.indexOf('=') + 1);
+  // Date reads the task's own TZ, which lasts only for the run.
+  const { TZ } = variables;
+  const setZone = (zone) => {
+    tasks.setVariable('TZ', zone);
+    core.afterRun(() => (TZ === undefined ? delete variables.TZ : (variables.TZ = TZ)));
+  };
   return new Proxy(variables, {
     set(_, name, value) {
-      if (name === 'TZ' && `${value}` !== variables.TZ) require('process/zone').change(`${value}`);
+      if (name === 'TZ') setZone(`${value}`);
       return Reflect.set(variables, name, `${value}`);
+    },
+    deleteProperty(_, name) {
+      if (name === 'TZ') setZone(undefined);
+      return delete variables[name];
     },
   });
 }
