@@ -55,7 +55,7 @@ def terminal() -> Iterator[Terminal]:
 
 def test_editing_and_history(terminal: Terminal) -> None:
     terminal.enter(f"9 + 3{LEFT}1{HOME}{DELETE}2", "15")
-    terminal.enter("'aé😀\x7f\x7fb'", '"ab"')
+    terminal.enter("'aé😀\x7f\x7fb'", "'ab'")
     terminal.enter(f"{UP}{UP}{UP}0", "132")
     terminal.enter(f"7{UP}{DOWN}{DOWN} + junk\x178", "15")
     terminal.send("\x04")
@@ -66,7 +66,7 @@ def test_editing_and_history(terminal: Terminal) -> None:
 def test_an_unfinished_entry_asks_for_more(terminal: Terminal) -> None:
     terminal.send("[1,\r")
     terminal.expect("... ")
-    terminal.enter("2]", "[1,2]")
+    terminal.enter("2]", "[ 1, 2 ]")
     terminal.send("[1,\r")
     terminal.expect("... ")
     terminal.send("\x03")
@@ -84,6 +84,12 @@ def test_ctrl_c_stops_a_run_and_keeps_variables(terminal: Terminal) -> None:
 
 def test_entries_from_a_pipe() -> None:
     done = hutch("repl", stdin="function f(x) {\r\n  return `${x}\n`\n}\n\nf(1)\n[\n")
-    assert done.stdout.endswith('"1\\n"\n')
+    assert done.stdout == "undefined\n'1\\n'\n"
     assert done.stderr.count("SyntaxError") == 1
     assert done.returncode == 1
+
+
+def test_values_print_as_at_nodes_prompt() -> None:
+    entries = ["new Map([[1, {a: 2n}]])", "_.size", "const f = () => 1", "f", "path.join('a', 'b')", "0 / 0"]
+    done = hutch("repl", stdin="\n".join(entries))
+    assert done.stdout.splitlines() == ["Map(1) { 1 => { a: 2n } }", "1", "undefined", "[Function: f]", "'a/b'", "NaN"]
