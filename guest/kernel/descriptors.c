@@ -176,6 +176,19 @@ ssize_t sys_read(int fd, void *into, size_t len)
     return len ? file->kind->read(file, into, len) : 0;
 }
 
+ssize_t sys_read_until(int fd, void *into, size_t len, char delimiter)
+{
+    ssize_t got = sys_read(fd, into, len);
+    const char *found = got > 0 ? memchr(into, delimiter, (size_t)got) : NULL;
+    ssize_t used = found ? found + 1 - (char *)into : got;
+    open_file *file = descriptor_get(fd);
+    if (used < got && file->kind->unread)
+        file->kind->unread(file, (size_t)(got - used));
+    else if (used < got)
+        sys_seek(fd, used - got, SEEK_FROM_HERE);
+    return used;
+}
+
 int sys_write(int fd, const void *data, size_t len)
 {
     open_file *file = descriptor_get(fd);

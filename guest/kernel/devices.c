@@ -51,6 +51,12 @@ static ssize_t stream_read(open_file *file, void *into, size_t len)
     return (ssize_t)count;
 }
 
+static void stream_unread(open_file *file, size_t len)
+{
+    (void)file;
+    input.start -= len;
+}
+
 static int stream_write(open_file *file, const char *data, size_t len)
 {
     host_emit(file->id == 1 ? CHANNEL_STDOUT : CHANNEL_STDERR, (uintptr_t)data, len);
@@ -68,7 +74,9 @@ static int stream_stat(open_file *file, file_info *out)
 
 open_file standard_stream(int fd)
 {
-    static const file_kind kind = { .read = stream_read, .write = stream_write, .stat = stream_stat };
+    static const file_kind kind = {
+        .read = stream_read, .unread = stream_unread, .write = stream_write, .stat = stream_stat
+    };
     return (open_file){ .kind = &kind, .flags = fd ? OPEN_WRITE : OPEN_READ, .id = (uint32_t)fd };
 }
 

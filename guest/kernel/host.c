@@ -58,6 +58,11 @@ void host_note(const char *format, ...)
     host_emit(CHANNEL_NOTE, (uintptr_t)text, strlen(text));
 }
 
+void host_error(const char *message)
+{
+    host_emit(CHANNEL_ERROR, (uintptr_t)message, strlen(message));
+}
+
 char *host_ask(guest_query kind, const char *key, size_t *len)
 {
     int32_t size = host_query(kind, (uintptr_t)key, key ? strlen(key) : 0);

@@ -18,6 +18,9 @@ uint64_t host_random(void);
 /* Adds a line to result.notes, where a script cannot hide it. Repeats are dropped. */
 void host_note(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* Says why the run fails, for result.error. Only the first counts. */
+void host_error(const char *message);
+
 /* The core's answer, in the current task's heap with a NUL after it. NULL if there is none. `len` may be NULL. */
 char *host_ask(guest_query kind, const char *key, size_t *len);
 

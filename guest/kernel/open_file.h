@@ -9,6 +9,7 @@ typedef struct open_file open_file;
 /* A NULL `seek` means that there is no position, a NULL `would_wait` never, and a NULL `close` nothing to release. */
 typedef struct {
     ssize_t (*read)(open_file *file, void *into, size_t len);
+    void (*unread)(open_file *file, size_t len); /* gives back the end of the last read, where seek() cannot */
     int (*write)(open_file *file, const char *data, size_t len);
     int64_t (*seek)(open_file *file, int64_t offset, seek_origin origin);
     int (*truncate)(open_file *file, int64_t size);

@@ -80,6 +80,11 @@ static ssize_t pipe_read(open_file *file, void *into, size_t len)
     return (ssize_t)count;
 }
 
+static void pipe_unread(open_file *file, size_t len)
+{
+    file->pipe->start -= len;
+}
+
 static int pipe_write(open_file *file, const char *data, size_t len)
 {
     pipe_buffer *p = file->pipe;
@@ -144,6 +149,7 @@ static void pipe_close(open_file *file)
 
 static const file_kind pipe_kind = {
     .read = pipe_read,
+    .unread = pipe_unread,
     .write = pipe_write,
     .seek = pipe_seek,
     .stat = pipe_stat,

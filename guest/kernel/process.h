@@ -23,6 +23,9 @@ struct task {
     int (*body)(void *arg);
     const stepper *stepper;
     void *arg;
+    size_t next_stack_size; /* after task_exec() */
+    void (*end_hook)(void *arg);
+    void *end_arg;
 
     heap *own_heap, *heap;
     descriptors *descriptors; /* made on first use */
@@ -54,6 +57,7 @@ extern kernel_state kernel;
 
 /* task.c */
 void task_destroy(task *t);
+void task_restart(task *t);
 task *task_by_pid(int pid);
 
 /* scheduler.c */

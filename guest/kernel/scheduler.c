@@ -132,6 +132,10 @@ static void run_next_task(void)
         fiber_resume(t->fiber);
     else if (!t->doomed)
         t->stepper->step(t->arg);
+    while (t->next_stack_size) {
+        task_restart(t);
+        fiber_resume(t->fiber);
+    }
     if (t->fiber && t->stepper) {
         fiber_free(t->fiber);
         t->fiber = NULL;
@@ -239,6 +243,12 @@ int task_block(wait_queue *queue)
 {
     task_watch(queue);
     return scheduler_wait();
+}
+
+int task_block_until(wait_queue *queue, int64_t ms)
+{
+    task_wake_at(ms);
+    return task_block(queue);
 }
 
 void task_poll(void)

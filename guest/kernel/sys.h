@@ -49,6 +49,9 @@ int sys_close(int fd);
 /* Returns as soon as there is something; 0 at the end. -EDEADLK where task_block() gives it. */
 ssize_t sys_read(int fd, void *into, size_t len);
 
+/* As sys_read(), but leaves what follows the first `delimiter` for the next reader, in a pipe too. */
+ssize_t sys_read_until(int fd, void *into, size_t len, char delimiter);
+
 /* Writes all of it and returns 0. Writing to a pipe with no reader raises SIGNAL_PIPE, which ends most tasks. */
 int sys_write(int fd, const void *data, size_t len);
 

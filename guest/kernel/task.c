@@ -93,6 +93,47 @@ _Noreturn void task_continue_stepped(const stepper *how, void *arg)
     __builtin_trap();
 }
 
+void task_on_end(void (*hook)(void *arg), void *arg)
+{
+    kernel.current->end_hook = hook;
+    kernel.current->end_arg = arg;
+}
+
+static void call_end_hook(task *t)
+{
+    void (*hook)(void *arg) = t->end_hook;
+    t->end_hook = NULL;
+    if (hook)
+        hook(t->end_arg);
+}
+
+_Noreturn void task_exec(int (*body)(void *arg), void *arg, size_t stack_size)
+{
+    task *t = kernel.running;
+    t->body = body;
+    t->arg = arg;
+    t->next_stack_size = stack_size ? stack_size : TASK_STACK_DEFAULT;
+    scheduler_leave();
+    __builtin_trap();
+}
+
+void task_restart(task *t)
+{
+    call_end_hook(t);
+    if (t->heap != t->own_heap)
+        heap_free(t->own_heap);
+    t->own_heap = t->heap;
+    fiber_free(t->fiber);
+    t->fiber = fiber_new(run_body, t->next_stack_size);
+    t->next_stack_size = 0;
+    t->caught_signals = t->pending_signals = 0;
+}
+
+unsigned task_count(void)
+{
+    return kernel.living;
+}
+
 static void release_children(const task *t)
 {
     for (task *child = kernel.tasks, *next; child; child = next) {
@@ -110,6 +151,7 @@ void task_destroy(task *t)
     t->doomed = true;
     if (t->stepper)
         t->stepper->drop(t->arg);
+    call_end_hook(t);
     for (task_answer *answer; (answer = task_take_answer());)
         task_answer_free(answer);
     task_enter(before);
@@ -191,6 +233,11 @@ int task_wait(int pid, int *status, bool block)
         if (error)
             return error;
     }
+}
+
+wait_queue *task_child_ends(void)
+{
+    return &kernel.current->family_news;
 }
 
 int task_sleep(uint64_t ms)

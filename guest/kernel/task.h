@@ -28,6 +28,16 @@ task *task_enter(task *t);
 /* Replaces the `arg` of a child that has not yet run. */
 void task_set_arg(task *t, void *arg);
 
+/* Makes the current task start again in `body`, on a new stack, as exec() does. It keeps the heap that it is using, so
+ * call heap_use(heap_new()) first and put `arg` there. Its old heap is freed, and it catches no signals any more. */
+_Noreturn void task_exec(int (*body)(void *arg), void *arg, size_t stack_size);
+
+/* `hook` is called once, when the current task ends or starts again, while its memory is there. It must not wait. */
+void task_on_end(void (*hook)(void *arg), void *arg);
+
+/* How many tasks are alive. */
+unsigned task_count(void);
+
 task *task_self(void);
 int task_pid(const task *t);
 
@@ -76,4 +86,10 @@ typedef struct {
 /* Waits until the queue is woken, or sooner: check the condition again in a loop. Returns 0. JavaScript cannot yield to
  * the host in mid-call, so there it returns -EDEADLK if only a tool's answer could end the wait. */
 int task_block(wait_queue *queue);
+
+/* As task_block(), but no longer than until the time `ms` of host_now_ms(). */
+int task_block_until(wait_queue *queue, int64_t ms);
 void task_wake_all(wait_queue *queue);
+
+/* Woken when a child of the current task ends. */
+wait_queue *task_child_ends(void);

@@ -164,7 +164,7 @@ void cmd_exit(cmd *c, int status)
 
 int command_main(const command *which, int argc, char **argv)
 {
-    cmd c = { .self = which, .out = { .fd = 1 } };
+    cmd c = { .self = which, .called_as = argv[0], .out = { .fd = 1 } };
     cmd_parse(&c, argc - 1, argv + 1, which->flags);
     return finish(&c, which->run(&c));
 }

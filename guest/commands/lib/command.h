@@ -53,7 +53,8 @@ typedef struct {
 
 struct cmd {
     const command *self;
-    int argc; /* operands only */
+    const char *called_as; /* argv[0] */
+    int argc;              /* operands only */
     char **argv;
     cmd_given *given; /* options, in order */
     int given_count;
