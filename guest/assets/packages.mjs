@@ -22,6 +22,7 @@ async function bundle(file) {
   const { outputFiles } = await requirePackage('esbuild').build({
     entryPoints: [FOLDER + file],
     nodePaths: [nodeModules],
+    absWorkingDir: nodeModules, // so that no path of the building machine is kept as a name
     plugins: [ourNodeModules],
     bundle: true,
     format: 'cjs',

@@ -10,12 +10,12 @@ const INTERNAL = Symbol('internal');
 
 const hidden = (value) => ({ value, writable: true, configurable: true });
 
-/** Makes `Class` print as its name and the object that `fieldsOf` gives for an instance. */
-function printAs(Class, fieldsOf) {
+/** Makes `Class` print as its name and the object that `fieldsOf` gives for an instance, `shallower` levels less deep than others. */
+function printAs(Class, fieldsOf, shallower = 0) {
   function print(depth, options, inspect) {
     const { name } = this.constructor;
     if (depth !== null && depth < 0) return options.stylize(`[${name}]`, 'special');
-    return `${name} ${inspect(fieldsOf(this), { ...options, depth })}`;
+    return `${name} ${inspect(fieldsOf(this), { ...options, depth: depth === null ? null : depth - shallower })}`;
   }
   Object.defineProperty(Class.prototype, INSPECT, hidden(print));
 }

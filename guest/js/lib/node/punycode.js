@@ -1,0 +1,3 @@
+// node:punycode.
+
+module.exports = require('packages/punycode');
