@@ -68,6 +68,6 @@ class CryptoKey {
 }
 
 expose(CryptoKey);
-printAs(CryptoKey, (key) => pick(key, FIELDS), 1);
+printAs(CryptoKey, (key) => pick(key, FIELDS), { shallower: 1 });
 
 module.exports = { CryptoKey, KeyObject, SecretKeyObject, secrets };

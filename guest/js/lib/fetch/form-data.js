@@ -67,7 +67,7 @@ function valuesByName(form) {
 
 iterateAsPairs(FormData, entriesOf);
 expose(FormData);
-printAs(FormData, valuesByName);
+printAs(FormData, valuesByName, { tooDeep: null });
 refuseCloning(FormData);
 
 module.exports = { FormData };

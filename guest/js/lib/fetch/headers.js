@@ -99,7 +99,7 @@ class Headers {
 
 iterateAsPairs(Headers, sortedPairs);
 expose(Headers);
-printAs(Headers, (headers) => Object.fromEntries(asWritten(headers)));
+printAs(Headers, (headers) => Object.fromEntries(asWritten(headers)), { tooDeep: null });
 refuseCloning(Headers);
 
 /** After freeze(headers), a change to them throws. */

@@ -102,7 +102,7 @@ class Request {
 }
 
 defineMessage(Request, stateOf, Object.keys(DEFAULTS));
-expose(Request, [...Object.keys(DEFAULTS), 'signal']);
+expose(Request, [...Object.keys(DEFAULTS), 'signal'], { tooDeep: null });
 refuseCloning(Request);
 
 module.exports = { Request };

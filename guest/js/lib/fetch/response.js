@@ -66,7 +66,7 @@ class Response {
 }
 
 defineMessage(Response, stateOf, ['type', 'url', 'redirected', 'status', 'statusText', 'headers']);
-expose(Response, ['status', 'statusText', 'headers', 'body', 'bodyUsed', 'ok', 'redirected', 'type', 'url']);
+expose(Response, ['status', 'statusText', 'headers', 'body', 'bodyUsed', 'ok', 'redirected', 'type', 'url'], { tooDeep: null });
 refuseCloning(Response);
 
 module.exports = { Response, fixedResponse };

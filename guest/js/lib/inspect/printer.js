@@ -78,7 +78,7 @@ class Printer {
     if (typeof method !== 'function' || method === this.inspect) return undefined;
     if (Object.getOwnPropertyDescriptor(value, 'constructor')?.value?.prototype === value) return undefined;
     const left = this.options.depth === null ? null : this.options.depth - depth;
-    const result = method.call(receiver, left, { ...this.options, depth: left }, this.inspect);
+    const result = method.call(receiver, left, { ...this.options }, this.inspect);
     if (result === receiver) return undefined;
     return typeof result === 'object' ? this.print(result, depth) : this.indented(String(result));
   }

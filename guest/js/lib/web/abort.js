@@ -81,7 +81,7 @@ class AbortController {
 }
 
 defineHandler(AbortSignal, 'abort');
-expose(AbortSignal, ['aborted']);
-expose(AbortController, ['signal']);
+expose(AbortSignal, ['aborted'], { tooDeep: '% {}' });
+expose(AbortController, ['signal'], { tooDeep: '% {}' });
 
 module.exports = { AbortController, AbortSignal };

@@ -203,7 +203,7 @@ function defineHandler(Class, type) {
 showState(Event, ['type', 'bubbles', 'cancelable', 'composed', 'defaultPrevented', 'isTrusted', 'timeStamp', 'target', 'currentTarget']);
 showState(CustomEvent, ['detail']);
 showState(MessageEvent, ['data', 'origin', 'lastEventId', 'source', 'ports']);
-expose(Event, ['type', 'defaultPrevented', 'cancelable', 'timeStamp']);
+expose(Event, ['type', 'defaultPrevented', 'cancelable', 'timeStamp'], { tooDeep: '%' });
 expose(CustomEvent);
 expose(MessageEvent);
 expose(EventTarget, []);

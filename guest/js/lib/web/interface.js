@@ -10,24 +10,27 @@ const INTERNAL = Symbol('internal');
 
 const hidden = (value) => ({ value, writable: true, configurable: true });
 
-/** Makes `Class` print as its name and the object that `fieldsOf` gives for an instance, `shallower` levels less deep than others. */
-function printAs(Class, fieldsOf, shallower = 0) {
-  function print(depth, options, inspect) {
+/**
+ * Makes `Class` print as its name and the object that `fieldsOf` gives for an instance, `shallower` levels less deep
+ * than was asked. Past the depth limit it is `tooDeep`, with % for the name; if that is null, it prints at any depth.
+ */
+function printAs(Class, fieldsOf, { shallower = 0, tooDeep = '[%]' } = {}) {
+  function print(left, options, inspect) {
     const { name } = this.constructor;
-    if (depth !== null && depth < 0) return options.stylize(`[${name}]`, 'special');
-    return `${name} ${inspect(fieldsOf(this), { ...options, depth: depth === null ? null : depth - shallower })}`;
+    if (left < 0 && tooDeep) return tooDeep.replace('%', name);
+    return `${name} ${inspect(fieldsOf(this), { ...options, depth: options.depth === null ? null : options.depth - shallower })}`;
   }
   Object.defineProperty(Class.prototype, INSPECT, hidden(print));
 }
 
 const pick = (object, names) => Object.fromEntries(names.map((name) => [name, object[name]]));
 
-/** Gives a class the look of a web interface: enumerable members and a tag. It prints with the properties `shown`. */
-function expose(Class, shown) {
+/** Gives a class the look of a web interface: enumerable members and a tag. It prints with the properties `shown`: see printAs(). */
+function expose(Class, shown, printing) {
   const { prototype } = Class;
   for (const key of Object.getOwnPropertyNames(prototype)) if (key !== 'constructor') Object.defineProperty(prototype, key, { enumerable: true });
   Object.defineProperty(prototype, Symbol.toStringTag, { value: Class.name, configurable: true });
-  if (shown) printAs(Class, (object) => pick(object, shown));
+  if (shown) printAs(Class, (object) => pick(object, shown), printing);
 }
 
 /** Without this, structuredClone would make {} of an instance. */

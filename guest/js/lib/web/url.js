@@ -114,7 +114,7 @@ class URL {
   }
 }
 
-expose(URL, ['href', 'origin', 'protocol', 'username', 'password', 'host', 'hostname', 'port', 'pathname', 'search', 'searchParams', 'hash']);
+expose(URL, ['href', 'origin', 'protocol', 'username', 'password', 'host', 'hostname', 'port', 'pathname', 'search', 'searchParams', 'hash'], { tooDeep: '% {}' });
 refuseCloning(URL);
 
 module.exports = { URL };
