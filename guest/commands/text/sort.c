@@ -59,7 +59,7 @@ typedef struct {
     bool reverse, unique, break_ties;
     char delimiter;
     sort_item *items;
-    size_t count;
+    size_t count, capacity;
     str encoded;
     char *store;
     size_t store_left;
@@ -177,18 +177,25 @@ static sorter parse(cmd *c)
     return s;
 }
 
+static char *reserve(sorter *s, size_t size)
+{
+    enum { STORE_BYTES = 64 << 10 };
+    if (size > STORE_BYTES / 8)
+        return task_alloc(size);
+    if (size > s->store_left)
+        s->store = task_alloc(s->store_left = STORE_BYTES);
+    s->store_left -= size;
+    return s->store + s->store_left;
+}
+
 static span store_keys(sorter *s, span line)
 {
     s->encoded.len = 0;
     sort_encode(&s->keys, line, &s->encoded);
-    size_t size = sizeof line + s->encoded.len;
-    if (size > s->store_left)
-        s->store = task_alloc(s->store_left = larger(size, 64 << 10));
-    memcpy(s->store, &line, sizeof line);
-    span keys = { s->store + sizeof line, s->encoded.len };
-    s->store = copy_short(s->store + sizeof line, s->encoded.ptr, keys.len);
-    s->store_left -= size;
-    return keys;
+    char *place = reserve(s, sizeof line + s->encoded.len);
+    memcpy(place, &line, sizeof line);
+    copy_short(place + sizeof line, s->encoded.ptr, s->encoded.len);
+    return (span){ place + sizeof line, s->encoded.len };
 }
 
 static span line_of(const sorter *s, const sort_item *item)
@@ -205,12 +212,18 @@ static void load(cmd *c, sorter *s, const char *path)
     int error = same_text(path, "-") ? 0 : sys_stat(path, &info);
     if (error)
         cmd_fail(c, "cannot read: %s: %s", path, sys_strerror(error));
-    span text, line;
-    if (!load_input(c, path, &text))
+    reader in = need_input(c, path);
+    for (span text, line; read_lines(&in, s->delimiter, &text);) {
+        text.ptr = memcpy(reserve(s, text.len), text.ptr, text.len);
+        while (take_line(&text, s->delimiter, &line)) {
+            if (s->count == s->capacity)
+                s->items = task_resize_array(s->items, s->capacity += s->capacity / 2 + 256, sizeof *s->items);
+            s->items[s->count++].bytes = s->keys.count ? store_keys(s, line) : line;
+        }
+    }
+    cmd_close(c, path, &in);
+    if (c->status)
         cmd_exit(c, c->status);
-    s->items = task_resize_array(s->items, s->count + count_byte(text, s->delimiter) + 1, sizeof *s->items);
-    while (take_line(&text, s->delimiter, &line))
-        s->items[s->count++].bytes = s->keys.count ? store_keys(s, line) : line;
 }
 
 static int compare(const sorter *s, const sort_item *a, const sort_item *b)
@@ -249,6 +262,7 @@ static void merge(sorter *s, size_t middle)
     }
     task_free(s->items);
     s->items = merged;
+    s->capacity = s->count;
 }
 
 static void print(const sorter *s, writer *out, const sort_item *items, size_t count, bool backwards)
