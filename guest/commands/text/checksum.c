@@ -261,14 +261,14 @@ static int sum_run(cmd *c)
 }
 
 #define USAGE "[OPTION]... [FILE]..."
-#define DIGEST_COMMAND(name, title) \
+#define DIGEST(title) USAGE, "Print or check " title " sums.", options, UNTAGGED, .run = digest_run
     { name, USAGE, "Print or check " title " sums.", options, UNTAGGED, .run = digest_run }
-const command cmd_md5sum = DIGEST_COMMAND("md5sum", "MD5");
-const command cmd_sha1sum = DIGEST_COMMAND("sha1sum", "SHA-1");
-const command cmd_sha224sum = DIGEST_COMMAND("sha224sum", "SHA-224");
-const command cmd_sha256sum = DIGEST_COMMAND("sha256sum", "SHA-256");
-const command cmd_sha384sum = DIGEST_COMMAND("sha384sum", "SHA-384");
-const command cmd_sha512sum = DIGEST_COMMAND("sha512sum", "SHA-512");
+const command cmd_md5sum = { "md5sum", DIGEST("MD5") };
+const command cmd_sha1sum = { "sha1sum", DIGEST("SHA-1") };
+const command cmd_sha224sum = { "sha224sum", DIGEST("SHA-224") };
+const command cmd_sha256sum = { "sha256sum", DIGEST("SHA-256") };
+const command cmd_sha384sum = { "sha384sum", DIGEST("SHA-384") };
+const command cmd_sha512sum = { "sha512sum", DIGEST("SHA-512") };
 const command cmd_cksum = { "cksum", USAGE,          "Print a CRC and a size, or another sum.",
                             options, COUNT(options), .run = cksum_run };
 const command cmd_sum = {

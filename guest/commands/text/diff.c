@@ -304,6 +304,12 @@ static int compare_contents(differ *d, const pair *p, span texts[2])
         binary |= !opt_flag(c, TEXT) && memchr(texts[f].ptr, 0, smaller(texts[f].len, SNIFFED));
     for (int f = 0; f < 2 && !binary && opt_flag(c, STRIP_CR); f++)
         texts[f] = strip_returns(texts[f]);
+    for (int f = 0; f < 2 && !binary && !brief && d->how.style == DIFF_ED; f++) {
+        if (texts[f].len && !ends_line(texts[f])) {
+            cmd_error(c, "%s: No newline at end of file\n", shown_name(d, p, f));
+            ((char *)texts[f].ptr)[texts[f].len++] = '\n'; /* in the place of its NUL */
+        }
+    }
     int verdict = !span_equal(texts[0], texts[1]);
     bool exact = !d->how.ignored && !d->how.ignore_blank_lines && !d->how.ignored_lines;
     if (!binary && !(brief && exact) && (verdict || d->how.style >= DIFF_COLUMNS)) {
@@ -316,9 +322,6 @@ static int compare_contents(differ *d, const pair *p, span texts[2])
         task_free(job.changes);
         for (int f = 0; f < 2; f++)
             task_free(job.files[f].lines);
-        for (int f = 0; f < 2 && d->how.style == DIFF_ED && !brief; f++)
-            if (texts[f].len && !ends_line(texts[f]))
-                cmd_error(c, "%s: No newline at end of file\n", shown_name(d, p, f));
     }
     if (verdict && (binary || brief))
         put_format(&c->out, "%s %s and %s differ\n", brief ? "Files" : "Binary files", shown_name(d, p, 0),

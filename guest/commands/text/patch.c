@@ -187,10 +187,12 @@ static void doubt_direction(cmd *c, job *j)
 static void check_existence(cmd *c, job *j)
 {
     bool creates = j->patch.sides[0].absent && j->text.len, deletes = j->patch.sides[1].absent && !j->exists;
-    if (!creates && !deletes)
+    const patch_hunk *first = j->patch.hunks;
+    bool empties = j->exists && !j->text.len && first && !first->length[1] && first->start[1] == 1;
+    if (!creates && !deletes && !empties)
         return;
     put_format(&c->out, "The next patch%s would %s the file %s,\nwhich %s!", j->reversed ? ", when reversed," : "",
-               creates ? "create" : "delete", quoted(j->path), creates ? "already exists" : "does not exist");
+               creates ? "create" : deletes ? "delete" : "empty out", quoted(j->path), creates ? "already exists" : deletes ? "does not exist" : "is already empty");
     doubt_direction(c, j);
 }
 

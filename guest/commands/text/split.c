@@ -185,7 +185,7 @@ static void first_name(splitter *s, uint64_t pieces)
     cmd *c = s->c;
     int numbering = opt_latest(c, DECIMAL, HEX_FROM, 0);
     s->alphabet = !numbering ? "abcdefghijklmnopqrstuvwxyz" : numbering < HEX ? "0123456789" : "0123456789abcdef";
-    const char *from = numbering ? opt_text(c, numbering, NULL) : NULL;
+    const char *from = opt_text(c, numbering < HEX ? DECIMAL_FROM : HEX_FROM, NULL);
     size_t given = smaller(255, opt_count(c, SUFFIX_LENGTH, 0)), needed = 1;
     for (uint64_t last = pieces ? pieces - 1 : 0; last /= strlen(s->alphabet);)
         needed++;
