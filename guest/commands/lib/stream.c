@@ -169,9 +169,12 @@ bool reader_fill(reader *r)
         writer_flush(r->tied);
     if (r->start || r->capacity - r->end <= READER_BYTES / 4)
         make_room(r);
-    ssize_t got = r->tied && r->tied->error ? 0 : sys_read(r->fd, r->buffer + r->end, r->capacity - r->end - 1);
-    if (got > 0)
+    size_t room = r->capacity - r->end - 1, len = r->wanted && r->wanted < room ? r->wanted : room;
+    ssize_t got = r->tied && r->tied->error ? 0 : sys_read(r->fd, r->buffer + r->end, len);
+    if (got > 0) {
         r->end += (size_t)got;
+        r->wanted -= r->wanted ? (size_t)got : 0;
+    }
     r->buffer[r->end] = 0;
     r->error = got < 0 ? (int)got : 0;
     r->at_end = got <= 0;

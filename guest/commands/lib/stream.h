@@ -97,6 +97,7 @@ typedef struct {
     writer *tied;    /* flushed before the reader waits, so that pipelines stream. If it fails, the input ends */
     bool terminated; /* whether the last line had its delimiter */
     bool at_end;
+    size_t wanted; /* unless 0, how much more to take from the descriptor, so that the rest stays for the next reader */
     char *buffer;
     size_t start, end, capacity;
 } reader;

@@ -33,6 +33,7 @@ size_t joined_read(joined_input *input, void *into, size_t count)
     count = smaller(count, input->left);
     do {
         span bytes;
+        input->in.wanted = smaller(SIZE_MAX, input->left - done - (input->in.end - input->in.start));
         if (input->is_open && read_bytes(&input->in, count - done, &bytes)) {
             copy_short((char *)into + done, bytes.ptr, bytes.len);
             done += bytes.len;

@@ -399,6 +399,8 @@ static void patch_file(session *s, job *j)
     cmd *c = s->c;
     if (opt_flag(c, REVERSE))
         turn_around(j);
+    if (s->in.indent && j->patch.count && !opt_flag(c, QUIET))
+        put_format(&c->out, "(Patch is indented %zu space%s.)\n", s->in.indent, s->in.indent == 1 ? "" : "s");
     if (j->patch.has_returns && !opt_flag(c, QUIET))
         put_text(&c->out, "(Stripping trailing CRs from patch; use --binary to disable.)\n");
     j->skipping = !open_target(s, j);

@@ -1,6 +1,8 @@
 /* Finds unified, context and normal diffs, and git's headers, among any other text. */
 #include "commands/text/patch.h"
 
+#include "kernel/host.h"
+
 static _Noreturn void malformed(const patch_input *in)
 {
     span line = in->at < in->count ? in->lines[in->at] : span_of(" \n");
@@ -332,6 +334,19 @@ static bool read_header(patch_input *in, file_patch *patch)
     return acts;
 }
 
+/* A hunk whose header counts too few lines ends early, and GNU patch drops the rest without a word. */
+static void note_stray_change(const patch_input *in, const file_patch *patch)
+{
+    size_t ahead = 0;
+    while (span_starts(peek(in, ahead), " "))
+        ahead++;
+    span line = peek(in, ahead);
+    bool is_change = span_starts(line, "+") || (span_starts(line, "-") && !span_starts(line, "--"));
+    if (patch->count && patch->style == PATCH_UNIFIED && (is_change || span_starts(line, "@@ -")))
+        host_note("patch: line %zu lies after the end of its hunk, so it was not applied as part of it; "
+                  "check the line counts in the @@ header before it", in->at + ahead + 1);
+}
+
 bool patch_parse(patch_input *in, file_patch *out)
 {
     static bool (*const readers[])(patch_input *, patch_hunk *) = { read_normal, read_context, read_unified };
@@ -350,6 +365,7 @@ bool patch_parse(patch_input *in, file_patch *out)
         out->hunks[out->count++] = hunk;
         task_poll();
     }
+    note_stray_change(in, out);
     for (int f = 0; f < 2 && out->count; f++)
         out->sides[f].absent &= !out->hunks->length[f];
     return true;

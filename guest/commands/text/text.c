@@ -191,7 +191,7 @@ uint64_t pass_bytes(reader *in, writer *out, uint64_t count)
 {
     uint64_t left = count;
     span chunk;
-    while (left && !(out && out->error) && read_chunk(in, &chunk)) {
+    while ((in->wanted = smaller(SIZE_MAX, left)) && !(out && out->error) && read_chunk(in, &chunk)) {
         size_t len = smaller(chunk.len, left);
         in->start -= chunk.len - len;
         left -= len;

@@ -113,7 +113,7 @@ writer need_output(cmd *c, const char *path);
 /* Reports a write error, if there was one, and closes. */
 void close_output(cmd *c, const char *path, writer *w);
 
-/* Copies up to `count` bytes, or drops them if `out` is NULL. Returns how many there were. */
+/* Copies up to `count` bytes, or drops them if `out` is NULL. Returns how many there were. It reads no further. */
 uint64_t pass_bytes(reader *in, writer *out, uint64_t count);
 
 /* As pass_bytes() with no output, but it seeks where it can. */

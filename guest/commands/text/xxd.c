@@ -124,14 +124,14 @@ static void dump(cmd *c, const layout *l, reader *in, uint64_t left, uint64_t of
 
 static void dump_plain(writer *out, const layout *l, reader *in, uint64_t left)
 {
-    size_t column = 0;
+    
     for (span bytes; read_bytes(in, smaller(l->columns ? l->columns : 4096, left), &bytes); left -= bytes.len) {
         for (size_t i = 0; i < bytes.len; i++)
             put_hex(out, l, bytes.ptr[i]);
         put(out, "\n", l->columns > 0);
-        column += bytes.len;
+        
     }
-    put(out, "\n", !l->columns && column);
+    put(out, "\n", !l->columns);
 }
 
 static void dump_array(cmd *c, const layout *l, reader *in, uint64_t left)
