@@ -51,7 +51,7 @@ static void choose_times(cmd *c, int64_t times[2])
         opt_flag(c, TIME) ? cmd_choose(c, "--time", opt_text(c, TIME, ""), "atime access use mtime modify") : -1;
     bool chosen[] = { opt_flag(c, ACCESS) || (which >= 0 && which < 3), opt_flag(c, MODIFY) || which >= 3 };
     clock_face face = { 0 };
-    int64_t now = date ? time_now() : 0;
+    int64_t now = date ? time_base() : 0;
     for (int i = 0; i < 2; i++) {
         times[i] = i ? info.modified_ns : info.accessed_ns;
         if ((stamp && !parse_stamp(&face, stamp, &times[i])) ||
