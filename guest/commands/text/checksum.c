@@ -165,7 +165,7 @@ enum { MALFORMED, UNREADABLE, MISMATCHED, MATCHED, MISSING, OUTCOMES };
 static int check_claim(cmd *c, const claim *claimed, const char *path)
 {
     file_info info;
-    if (opt_flag(c, IGNORE_MISSING) && sys_stat(path, &info) == -ENOENT)
+    if (opt_flag(c, IGNORE_MISSING) && !same_text(path, "-") && sys_stat(path, &info) == -ENOENT)
         return MISSING;
     reader in;
     char hex[HEX_BYTES];

@@ -188,7 +188,7 @@ static void check_existence(cmd *c, job *j)
 {
     bool creates = j->patch.sides[0].absent && j->text.len, deletes = j->patch.sides[1].absent && !j->exists;
     const patch_hunk *first = j->patch.hunks;
-    bool empties = j->exists && !j->text.len && first && !first->length[1] && first->start[1] == 1;
+    bool empties = j->exists && !j->text.len && first && j->patch.style != PATCH_NORMAL && !first->length[1] && first->start[1] == 1;
     if (!creates && !deletes && !empties)
         return;
     put_format(&c->out, "The next patch%s would %s the file %s,\nwhich %s!", j->reversed ? ", when reversed," : "",
