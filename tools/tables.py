@@ -13,7 +13,7 @@ KINDS = {
 
 def table(kind: str, sources: list[str]) -> str:
     prefix, header, name = KINDS[kind]
-    pattern = re.compile(rf'^const {kind} ({prefix}\w+) = \{{\s*(?:\.name = )?"([^"]+)"', re.MULTILINE)
+    pattern = re.compile(rf'^const {kind} ({prefix}\w+) = (?:\{{|\w+\()\s*(?:\.name = )?"([^"]+)"', re.MULTILINE)
     found = sorted((title, variable) for source in sources for variable, title in pattern.findall(source))
     if not found:
         return ""
