@@ -23,6 +23,7 @@ async function bundle(file) {
     entryPoints: [FOLDER + file],
     nodePaths: [nodeModules],
     absWorkingDir: nodeModules, // so that no path of the building machine is kept as a name
+    external: ['abort-controller'], // a fallback of readable-stream's for a global that we have
     plugins: [ourNodeModules],
     bundle: true,
     format: 'cjs',

@@ -18,6 +18,8 @@ static const struct {
     { "cannot read property '*' of null", "Cannot read properties of null (reading '*')" },
     { "cannot set property '*' of undefined", "Cannot set properties of undefined (setting '*')" },
     { "cannot set property '*' of null", "Cannot set properties of null (setting '*')" },
+    { "'length' is read-only", "Cannot assign to read only property 'length' of object '[object Array]'" },
+    { "object is not extensible", "Cannot add property, object is not extensible", " push unshift splice " },
     { "'*' is read-only", "Cannot assign to read only property '*' of object '#<Object>'" },
     { "this is not initialized",
       "Must call super constructor in derived class before accessing 'this' or returning from derived constructor" },

@@ -94,8 +94,11 @@ static int prepare_child(const char *program, char **variables, const char *fold
     }
     int error = sys_chdir(folder);
     file_info info;
-    if (!error && !program_locate(program))
+    if (!error && !program_locate(program)) {
+        if (!strchr(program, '/'))
+            program_note_missing(program);
         error = strchr(program, '/') && sys_stat(program, &info) == 0 ? -EACCES : -ENOENT;
+    }
     return error ? error : keep_only(streams);
 }
 

@@ -83,9 +83,14 @@ static void put_culprit(const trail *t, DynBuf *out, const char *message, const 
     } else if (op == OP_put_field && strcmp(message, "no setter for property") == 0) {
         put_atom(t, out, "Cannot set property ", get_u32(in + 1));
         dbuf_putstr(out, " of #<Object> which has only a getter");
-    } else if (op == OP_check_ctor && t->code->func_name != JS_ATOM_NULL) {
-        put_atom(t, out, "Class constructor ", t->code->func_name);
-        dbuf_putstr(out, " cannot be invoked without 'new'");
+    } else if (op == OP_delete && strcmp(message, "could not delete property") == 0 && JS_IsString(stack_top[-1])) {
+        const char *key = JS_ToCString(t->ctx, stack_top[-1]);
+        dbuf_printf(out, "Cannot delete property '%s' of #<Object>", key ? key : "");
+        JS_FreeCString(t->ctx, key);
+    } else if (starts_with(message, "class constructors must")) {
+        const char *name = get_func_name(t->ctx, t->ctx->rt->current_stack_frame->cur_func);
+        dbuf_printf(out, "Class constructor %s cannot be invoked without 'new'", name ? name : "");
+        JS_FreeCString(t->ctx, name);
     }
 }
 

@@ -7,10 +7,23 @@ const { check } = require('fs/errors');
 const [FROM_START, FROM_HERE] = [0, 1];
 const COPY_CHUNK = 1 << 16;
 
+// The kernel sets modes and times only by path, so each descriptor's is kept.
+const openedPaths = [];
+
 function open(path, flags, mode) {
   path = pathOf(path);
-  return check(sys.open(path, flagsOf(flags), modeOf(mode, 0o666)), 'open', path);
+  const fd = check(sys.open(path, flagsOf(flags), modeOf(mode, 0o666)), 'open', path);
+  openedPaths[fd] = path[0] === '/' ? path : `${sys.cwd()}/${path}`;
+  return fd;
 }
+
+/** Makes, from a function of fs/entries.js, the one that takes a descriptor. */
+const byDescriptor = (name) => (fd, ...values) => {
+  const [, , device, inode] = check(sys.fstat(fdOf(fd)), `f${name}`);
+  const named = sys.stat(openedPaths[fd] ?? '', true);
+  if (named[2] !== device || named[3] !== inode) throw require('errors').unavailable(`f${name} on a file that has been moved`, `use ${name}`);
+  require('fs/entries')[name](openedPaths[fd], ...values);
+};
 
 function close(fd) {
   check(sys.close(fdOf(fd)), 'close');
@@ -61,10 +74,18 @@ function write(fd, data, ...where) {
 const each = (transfer) => (fd, buffers, position) =>
   buffers.reduce((total, buffer) => total + transfer(fd, buffer, { position: typeof position === 'number' ? position + total : null }), 0);
 
+/** Node reads such a file without a word, as nonsense. */
+function noteOtherEncoding(file, bytes) {
+  const guess = { 65534: 'utf-16le', 65279: 'utf-16be' }[bytes[0] * 256 + bytes[1]] ?? (bytes.includes(0) ? undefined : 'windows-1252');
+  const name = typeof file === 'string' ? file : 'The input';
+  if (guess) binding('core').note(`${name} is not UTF-8, so some characters were lost. Try new TextDecoder('${guess}').decode(fs.readFileSync(path)).`);
+}
+
 function readFile(file, options) {
   const { encoding, flag } = optionsOf(options);
   const content = using(file, flag, undefined, (fd) => check(sys.readAll(fd, isUtf8(encoding)), 'read'));
   if (typeof content === 'string') return content;
+  if (isUtf8(encoding)) noteOtherEncoding(file, new Uint8Array(content));
   return encoding ? Buffer.from(content).toString(encoding) : Buffer.from(content);
 }
 
@@ -115,6 +136,9 @@ module.exports = {
   truncate: (path, length) => using(pathOf(path), 'r+', undefined, (fd) => ftruncate(fd, length)),
   ftruncate,
   copyFile,
+  fchmod: byDescriptor('chmod'),
+  fchown: byDescriptor('chown'),
+  futimes: byDescriptor('utimes'),
   fsync: sync('fsync'),
   fdatasync: sync('fdatasync'),
 };

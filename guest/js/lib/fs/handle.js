@@ -9,12 +9,10 @@ const READ_SIZE = 16384;
 
 module.exports = class FileHandle extends EventEmitter {
   #fd;
-  #path;
 
-  constructor(fd, path) {
+  constructor(fd) {
     super();
     this.#fd = fd;
-    this.#path = path;
   }
 
   get fd() {
@@ -74,11 +72,11 @@ module.exports = class FileHandle extends EventEmitter {
   }
 
   chmod(mode) {
-    return this.#whileOpen('fchmod', () => entries.chmod(this.#path, mode));
+    return this.#whileOpen('fchmod', (fd) => contents.fchmod(fd, mode));
   }
 
   utimes(accessed, modified) {
-    return this.#whileOpen('futimes', () => entries.utimes(this.#path, accessed, modified));
+    return this.#whileOpen('futimes', (fd) => contents.futimes(fd, accessed, modified));
   }
 
   createReadStream(options) {

@@ -74,5 +74,4 @@ lazily(exports, {
   WriteStream: () => require('fs/streams').WriteStream,
 });
 lacks(exports, 'fs', ['watch', 'watchFile', 'unwatchFile'], 'look again with fs.statSync');
-lacks(exports, 'fs', ['fchmod', 'fchmodSync', 'fchown', 'fchownSync', 'futimes', 'futimesSync'], 'use the function that takes a path');
 lacks(exports, 'fs', ['statfs', 'statfsSync']);

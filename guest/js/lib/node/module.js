@@ -3,7 +3,7 @@
 const { lacks, wrongValue } = require('errors');
 const { Module, builtinName, cache, makeRequire } = require('modules/commonjs');
 
-const NAMES = `assert assert/strict async_hooks buffer child_process console crypto events fs fs/promises module os path path/posix perf_hooks process
+const NAMES = `assert assert/strict async_hooks buffer child_process console crypto events fs fs/promises module os path path/posix path/win32 perf_hooks process
   querystring readline readline/promises stream stream/consumers stream/promises stream/web string_decoder timers timers/promises tty url util
   util/types zlib node:test`;
 

@@ -98,8 +98,4 @@ const toNamespacedPath = (path) => path;
 
 module.exports = { resolve, normalize, isAbsolute, join, relative, toNamespacedPath, dirname, basename, extname, format, parse, matchesGlob, sep: '/', delimiter: ':' };
 module.exports.posix = module.exports;
-Object.defineProperty(module.exports, 'win32', {
-  get() {
-    throw require('errors').unavailable('path.win32', "replace each '\\\\' with '/' and use path");
-  },
-});
+Object.defineProperty(module.exports, 'win32', { get: () => require('node/path/win32'), enumerable: true });

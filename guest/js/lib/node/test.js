@@ -1,6 +1,6 @@
 // node:test. Tests run one after another, and are reported as by Node's "spec" reporter.
 
-const { Test, root, current } = require('test/runner');
+const { Test, current } = require('test/runner');
 const MockTracker = require('test/mock');
 
 const declare = (isSuite) => {
@@ -11,6 +11,6 @@ const declare = (isSuite) => {
 
 const test = declare(false);
 const describe = declare(true);
-for (const name of Object.keys(root.hooks)) test[name] = (hook) => void current().hooks[name].push(hook);
+for (const name of ['before', 'after', 'beforeEach', 'afterEach']) test[name] = (hook) => void current().hooks[name].push(hook);
 
 module.exports = Object.assign(test, { test, it: test, describe, suite: describe, mock: new MockTracker() });

@@ -43,7 +43,7 @@ function forError(error, isRejection) {
   if (!(error instanceof SyntaxError || error instanceof ReferenceError)) return;
   const { code } = core.script();
   const missing = /^(\S+) is not defined/.exec(error.message)?.[1];
-  const isPlainlyJavaScript = /^\s*(?:const|let) /m.test(code);
+  const isPlainlyJavaScript = /^\s*(?:const|let) |^import .* from ['"]/m.test(code) || /\brequire\(['"]/.test(code);
   if (!isPlainlyJavaScript && SHELL.test(code.trimStart().slice(0, 400))) otherLanguage('sh');
   else if (!isPlainlyJavaScript && PYTHON.test(code)) otherLanguage('Python');
   else if (missing && binding('modules').has(`node/${missing}`)) core.note(`To use ${missing}, load it first: const ${missing} = require('node:${missing}');`);

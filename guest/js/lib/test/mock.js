@@ -4,6 +4,7 @@ const { checkType, unavailable } = require('errors');
 
 module.exports = class MockTracker {
   #mocks = [];
+  #timers;
 
   #track(original, implementation, options, undo) {
     let calls = [];
@@ -75,11 +76,12 @@ module.exports = class MockTracker {
 
   reset() {
     this.restoreAll();
+    this.#timers?.reset();
     this.#mocks = [];
   }
 
   get timers() {
-    throw unavailable('mock.timers');
+    return (this.#timers ??= new (require('test/timers'))());
   }
 
   module() {

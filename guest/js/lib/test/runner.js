@@ -3,9 +3,12 @@
 const MockTracker = require('test/mock');
 const { Report } = require('test/report');
 
-const report = new Report();
+// Each run has its own, made by its first test.
+let root, report;
 // The suite whose body is declaring its tests, if any.
 let declaring;
+// The tests whose bodies are running, innermost last. A test that one declares is its subtest.
+const running = [];
 
 /** Waits for a body that returns, gives a promise or calls back. */
 async function call(body, context, timeout) {
@@ -24,7 +27,9 @@ function contextFor(test) {
   };
   const context = {
     name: test.name,
-    signal: new AbortController().signal,
+    get signal() {
+      return new AbortController().signal;
+    },
     mock: test.mock,
     assert: Object.fromEntries(assertions.map(([name, assertion]) => [name, counted(assertion)])),
     test: counted((...values) => test.add(new Test(values, false))),
@@ -102,12 +107,21 @@ class Test {
     return [...(this.parent?.#lineage() ?? []), this];
   }
 
+  #callBody(context) {
+    running.push(this);
+    try {
+      return call(this.body, context, this.options.timeout);
+    } finally {
+      running.pop();
+    }
+  }
+
   async run() {
     const context = contextFor(this);
     await this.declared;
     await this.#runHooks(this.#inherited('beforeEach'), context);
     this.#started.resolve();
-    if (!this.isSuite && !this.failed) await this.#attempt(() => call(this.body, context, this.options.timeout));
+    if (!this.isSuite && !this.failed) await this.#attempt(() => this.#callBody(context));
     for (let last; last !== this.#queue; ) await (last = this.#queue);
     const { plan = this.checks } = this.options;
     if (plan !== this.checks) await this.#attempt(() => Promise.reject(`plan expected ${plan} assertions but received ${this.checks}`));
@@ -125,16 +139,24 @@ class Test {
   }
 }
 
-const root = new Test(['<root>'], true);
-root.serve();
+function rootOfRun() {
+  if (root) return root;
+  binding('core').afterRun(() => {
+    root = report = declaring = undefined;
+    running.length = 0;
+  });
+  [root, report] = [new Test(['<root>'], true), new Report()];
+  root.serve();
+  return root;
+}
 
 /** For `node --test`: `load` declares the tests of one file. If it throws, the file counts as a test that failed. */
 async function loading(file, load) {
   try {
     await load();
   } catch (error) {
-    root.add(new Test([file, () => Promise.reject(error)], false));
+    rootOfRun().add(new Test([file, () => Promise.reject(error)], false));
   }
 }
 
-module.exports = { Test, loading, root, current: () => declaring ?? root };
+module.exports = { Test, loading, current: () => declaring ?? running.at(-1) ?? rootOfRun() };

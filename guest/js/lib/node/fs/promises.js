@@ -3,7 +3,7 @@
 const contents = require('fs/contents');
 const entries = require('fs/entries');
 const { lacks } = require('errors');
-const { optionsOf, pathOf } = require('fs/arguments');
+const { optionsOf } = require('fs/arguments');
 const { unlessAborted, withPromise } = require('fs/later');
 
 const { fstat: _, glob, ...byPath } = entries;
@@ -28,7 +28,7 @@ const writing = (operation, usualFlag) => async (file, data, options) => {
 Object.assign(exports, {
   writeFile: writing(contents.writeFile, 'w'),
   appendFile: writing(contents.appendFile, 'a'),
-  open: (path, flags, mode) => withPromise(() => new (require('fs/handle'))(contents.open(path, flags, mode), require('node/path').resolve(pathOf(path)))),
+  open: (path, flags, mode) => withPromise(() => new (require('fs/handle'))(contents.open(path, flags, mode))),
   cp: (from, to, options) => withPromise(() => {}).then(() => require('fs/copy').copyAsync(from, to, options)),
   async *glob(patterns, options) {
     yield* await withPromise(() => glob(patterns, options));
