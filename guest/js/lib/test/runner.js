@@ -67,7 +67,9 @@ class Test {
     Object.assign(child, { parent: this, depth: this.depth + 1 });
     this.children.push(child);
     if (child.isSuite && !child.options.skip) child.#declare();
-    return (this.#queue = this.#queue.then(() => this.#runChild(child)));
+    this.#queue = this.#queue.then(() => this.#runChild(child));
+    // A suite's tests start only once its body is done, so the body cannot wait for them.
+    return this.isSuite && this.parent ? Promise.resolve() : this.#queue;
   }
 
   #declare() {
