@@ -27,6 +27,6 @@ class Peer(Protocol):
         """A script that runs those statements and gives that expression."""
 
 
-def expect(got: object, wanted: int) -> None:
+def expect(got: object, wanted: int | str) -> None:
     if str(got).strip() != str(wanted):
         raise AssertionError(f"expected {wanted}, got {got!r}"[:300])

@@ -18,5 +18,8 @@ void fiber_resume(fiber *f);
 void fiber_suspend(fiber *f);
 size_t fiber_stack_left(const fiber *f);
 
+/* From the fiber itself: calls `body`, which must not suspend, on what is left of the main stack. */
+void fiber_call_on_main_stack(const fiber *f, void (*body)(void *arg, size_t room), void *arg);
+
 /* From the main stack: how much of it may still be used. */
 size_t main_stack_left(void);

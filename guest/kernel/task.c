@@ -340,6 +340,15 @@ int task_take_signal(void)
     return signal;
 }
 
+void task_call_on_deep_stack(void (*body)(void *arg, size_t room), void *arg)
+{
+    const fiber *f = kernel.running->fiber;
+    if (f)
+        fiber_call_on_main_stack(f, body, arg);
+    else
+        body(arg, main_stack_left());
+}
+
 bool task_stack_low(void)
 {
     const fiber *f = kernel.running->fiber;

@@ -68,6 +68,10 @@ void task_poll(void);
  * this or count its depth. */
 bool task_stack_low(void);
 
+/* Calls `body`, which must not wait, with megabytes of stack: `room` says how much. For a library that recurses deeply.
+ * Going far past it traps, and harms no other memory. task_stack_low() means nothing meanwhile. */
+void task_call_on_deep_stack(void (*body)(void *arg, size_t room), void *arg);
+
 /* Ends the whole run with the status "limit". `message` names the bound and the way out. */
 _Noreturn void task_fail_run(const char *message);
 

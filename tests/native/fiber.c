@@ -94,6 +94,12 @@ size_t fiber_stack_left(const fiber *f)
     return ((uintptr_t)__builtin_frame_address(0) - (uintptr_t)f->stack) / SCALE;
 }
 
+/* A fiber's own stack is large here, and has a guard. */
+void fiber_call_on_main_stack(const fiber *f, void (*body)(void *arg, size_t room), void *arg)
+{
+    body(arg, fiber_stack_left(f) * SCALE);
+}
+
 size_t main_stack_left(void)
 {
     size_t used = native_stack_top - (uintptr_t)__builtin_frame_address(0);

@@ -27,7 +27,7 @@ static const uint64_t CANARY = 0x5AFE57AC5AFE57ACU;
 
 struct fiber {
     void (*body)(void);
-    uintptr_t stack_pointer;
+    uintptr_t stack_pointer, main_stack;
     unwind_data data;
     char *saved;
     size_t saved_len, saved_capacity;
@@ -66,6 +66,7 @@ void fiber_free(fiber *f)
 __attribute__((noinline)) void fiber_resume(fiber *f)
 {
     uintptr_t main_stack = get_stack_pointer();
+    f->main_stack = main_stack;
     set_stack_pointer(f->stack_pointer);
     if (f->suspended) {
         f->data = (unwind_data){ f->saved + f->saved_len, f->saved + f->saved_len };
@@ -100,6 +101,14 @@ size_t fiber_stack_left(const fiber *f)
 {
     uintptr_t pointer = get_stack_pointer(), limit = (uintptr_t)(f + 1);
     return pointer > limit ? pointer - limit : 0;
+}
+
+__attribute__((noinline)) void fiber_call_on_main_stack(const fiber *f, void (*body)(void *arg, size_t room), void *arg)
+{
+    uintptr_t own = get_stack_pointer();
+    set_stack_pointer(f->main_stack);
+    body(arg, main_stack_left());
+    set_stack_pointer(own);
 }
 
 size_t main_stack_left(void)
