@@ -195,7 +195,7 @@ static JSValue read_number(JSContext *ctx, JSValueConst self, int argc, JSValueC
         return JS_NewFloat64(ctx, size == 4 ? (double)n.as_float : n.as_double);
     if (size == 8)
         return format & SIGNED ? JS_NewBigInt64(ctx, (int64_t)n.bits) : JS_NewBigUint64(ctx, n.bits);
-    uint64_t sign = format & SIGNED ? (uint64_t)1 << (8 * size - 1) : 0;
+    uint64_t sign = format & SIGNED ? ((uint64_t)1 << (8 * size)) / 2 : 0;
     return JS_NewInt64(ctx, (int64_t)(n.bits ^ sign) - (int64_t)sign);
 }
 

@@ -52,7 +52,7 @@ static JSValue open_stream(JSContext *ctx, JSValueConst self, int argc, JSValueC
     int status = s->compresses
                      ? deflateInit2(&s->z, set[LEVEL], Z_DEFLATED, set[WINDOW_BITS], set[MEMORY_LEVEL], set[STRATEGY])
                      : inflateInit2(&s->z, set[WINDOW_BITS]);
-    JSValue handle = status == Z_OK          ? JS_NewArrayBuffer(ctx, (uint8_t *)s, sizeof *s, 0, end_stream, NULL, false)
+    JSValue handle = status == Z_OK ? JS_NewArrayBuffer(ctx, (uint8_t *)s, sizeof *s, 0, end_stream, NULL, false)
                      : status == Z_MEM_ERROR ? JS_ThrowOutOfMemory(ctx)
                                              : JS_ThrowRangeError(ctx, "zlib does not take these options together");
     if (JS_IsException(handle))
@@ -90,7 +90,8 @@ static JSValue set_dictionary(JSContext *ctx, JSValueConst self, int argc, JSVal
     const uint8_t *words = s ? JS_GetUint8Array(ctx, &len, argv[1]) : NULL;
     if (!words)
         return JS_EXCEPTION;
-    return JS_NewBool(ctx, (s->compresses ? deflateSetDictionary : inflateSetDictionary)(&s->z, words, (uInt)len) == Z_OK);
+    return JS_NewBool(ctx,
+                      (s->compresses ? deflateSetDictionary : inflateSetDictionary)(&s->z, words, (uInt)len) == Z_OK);
 }
 
 /* crc32(text or bytes, the value so far) */

@@ -11,6 +11,7 @@ module.exports = {
   'web/url': ['URL'],
   'web/search-params': ['URLSearchParams'],
   'web/clone': ['structuredClone'],
+  'web/exception': ['DOMException'],
   'web/events': ['Event', 'CustomEvent', 'MessageEvent', 'EventTarget'],
   'web/abort': ['AbortController', 'AbortSignal'],
   'web/channel': ['MessageChannel', 'MessagePort'],

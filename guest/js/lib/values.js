@@ -73,6 +73,7 @@ function convertByClass(value) {
     case 'AsyncGenerator':
       return refusal(`a ${kind}`);
   }
+  if (Symbol.for('hutch.handle') in value && !Object.keys(value).length) return refusal(`an instance of ${value.constructor.name}`);
   if (value instanceof Error) return plain({ name: value.name, message: value.message, ...value });
   if (kind === 'Array') return plain(value);
   if (kind === 'Proxy') return plain(Array.isArray(value) ? [...value] : value);

@@ -10,6 +10,9 @@ const STREAM_METHODS = 'on once off addListener prependListener removeListener e
 
 /** Text in UTF-8 stays text, which the binding takes as it is. */
 function checkData(data, name, encoding) {
+  if (encoding === 'hex' && typeof data === 'string' && data.length % 2) {
+    throw require('errors').wrongValue('encoding', encoding, `is invalid for data of length ${data.length}`);
+  }
   if (typeof data === 'string') return encoding && findCodec(encoding) ? new Uint8Array(encode(data, findCodec(encoding))) : data;
   if (ArrayBuffer.isView(data)) return viewOf(data);
   throw require('errors').wrongType(name, 'of type string or an instance of Buffer, TypedArray, or DataView', data);
@@ -59,6 +62,10 @@ class Digest {
     const bytes = native.finish(stateOf(this));
     this[STATE] = undefined;
     return output(bytes, encoding);
+  }
+
+  get [Symbol.for('hutch.handle')]() {
+    return true;
   }
 
   get _readableState() {

@@ -1,6 +1,6 @@
 // Secret keys, in Node's form and in the web's.
 
-const { CLONE, INTERNAL, checkInternal, expose, pick, printAs } = require('web/interface');
+const { CLONE, INTERNAL, checkInternal, expose, markAsHandles, pick, printAs } = require('web/interface');
 
 const FIELDS = ['type', 'extractable', 'algorithm', 'usages'];
 
@@ -69,5 +69,6 @@ class CryptoKey {
 
 expose(CryptoKey);
 printAs(CryptoKey, (key) => pick(key, FIELDS), { shallower: 1 });
+markAsHandles(CryptoKey, KeyObject);
 
 module.exports = { CryptoKey, KeyObject, SecretKeyObject, secrets };

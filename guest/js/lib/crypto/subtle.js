@@ -91,7 +91,7 @@ function secretOfJwk(jwk) {
 }
 
 /** Node computes on other threads, so a result comes in a later turn of the event loop, and a refusal at once. */
-const later = (result) => new Promise((resolve) => setImmediate(resolve, result));
+const later = (result) => new Promise((resolve) => require('timers').afterIo(() => resolve(result)));
 
 class SubtleCrypto {
   constructor(token = undefined) {

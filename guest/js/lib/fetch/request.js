@@ -3,7 +3,7 @@
 const { TOKEN, absoluteUrl, byteString, checkInit, needCount } = require('fetch/arguments');
 const { bodyFrom, defineMessage } = require('fetch/body');
 const { Headers } = require('fetch/headers');
-const { expose, refuseCloning } = require('web/interface');
+const { expose, markAsHandles, refuseCloning } = require('web/interface');
 
 const DEFAULTS = {
   method: 'GET',
@@ -104,5 +104,6 @@ class Request {
 defineMessage(Request, stateOf, Object.keys(DEFAULTS));
 expose(Request, [...Object.keys(DEFAULTS), 'signal'], { tooDeep: null });
 refuseCloning(Request);
+markAsHandles(Request);
 
 module.exports = { Request };

@@ -3,7 +3,7 @@
 const { absoluteUrl, byteString, checkInit, needCount } = require('fetch/arguments');
 const { bodyFrom, defineMessage } = require('fetch/body');
 const { Headers, freeze, isFrozen } = require('fetch/headers');
-const { expose, refuseCloning } = require('web/interface');
+const { expose, markAsHandles, refuseCloning } = require('web/interface');
 
 const WITHOUT_BODY = [101, 204, 205, 304];
 const REDIRECTS = [301, 302, 303, 307, 308];
@@ -68,5 +68,6 @@ class Response {
 defineMessage(Response, stateOf, ['type', 'url', 'redirected', 'status', 'statusText', 'headers']);
 expose(Response, ['status', 'statusText', 'headers', 'body', 'bodyUsed', 'ok', 'redirected', 'type', 'url'], { tooDeep: null });
 refuseCloning(Response);
+markAsHandles(Response);
 
 module.exports = { Response, fixedResponse };

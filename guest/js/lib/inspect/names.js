@@ -5,7 +5,9 @@ const LONGEST_CHAIN = 1000;
 
 /** Whether `constructor` is one of the language's own classes. */
 function isBuiltIn(constructor) {
-  return /^[A-Z]/.test(constructor.name) && constructor.name in globalThis && Function.prototype.toString.call(constructor).includes('[native code]');
+  const { name } = constructor;
+  if (!/^[A-Z]/.test(name) || !(name in globalThis) || !Function.prototype.toString.call(constructor).includes('[native code]')) return false;
+  return !Object.values(require('globals')).some((names) => names.includes(name));
 }
 
 function isInstance(value, constructor) {

@@ -15,7 +15,8 @@ const BINARY = 'an instance of ArrayBuffer, Buffer, TypedArray, or DataView';
 function withCallback(compute) {
   return (...given) => {
     const callback = checkType(given.pop(), 'callback', 'function');
-    setImmediate(callback, null, compute(...given));
+    const result = compute(...given);
+    require('timers').afterIo(() => callback(null, result));
   };
 }
 

@@ -192,8 +192,9 @@ function addAbortListener(signal, listener) {
 }
 
 function getEventListeners(source, name) {
-  if (typeof source?.listeners !== 'function') throw errors().unavailable('getEventListeners() on anything but an EventEmitter');
-  return source.listeners(name);
+  if (typeof source?.listeners === 'function') return source.listeners(name);
+  if (!(source instanceof EventTarget)) throw errors().wrongType('emitter', 'an instance of EventEmitter or EventTarget', source);
+  return require('web/events').callbacksOf(source, name);
 }
 
 function setMaxListeners(limit = EventEmitter.defaultMaxListeners, ...sources) {
@@ -202,6 +203,9 @@ function setMaxListeners(limit = EventEmitter.defaultMaxListeners, ...sources) {
   // An EventTarget has no limit here.
   for (const source of sources) source.setMaxListeners?.(limit);
 }
+
+// A script that ends in on() or pipe() has no result.
+Object.defineProperty(EventEmitter.prototype, Symbol.for('hutch.handle'), { value: true });
 
 module.exports = Object.assign(EventEmitter, {
   addAbortListener,

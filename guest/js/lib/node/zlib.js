@@ -27,11 +27,13 @@ function convertLater(mode, input, options, callback) {
   if (typeof options === 'function') [options, callback] = [undefined, options];
   checkType(callback, 'callback', 'function');
   const [engine, bytes] = [new Engine(mode, options), checkInput(input)];
+  let outcome;
   try {
-    setImmediate(callback, null, convertWhole(engine, bytes, options));
+    outcome = [null, convertWhole(engine, bytes, options)];
   } catch (error) {
-    setImmediate(callback, error);
+    outcome = [error];
   }
+  require('timers').afterIo(() => callback(...outcome));
 }
 
 exports.crc32 = (data, value = 0) => {

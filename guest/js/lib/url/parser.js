@@ -10,7 +10,12 @@ const DEFAULT_PORTS = { __proto__: null, http: '80', https: '443', ws: '80', wss
 const DRIVE = /^[a-z][:|]$/i;
 const STARTS_WITH_DRIVE = /^[a-z][:|](?:\/|$)/i;
 
+// A web address in which nothing needs changing, if its path has no dot segments.
+const PLAIN = /^(https?):\/\/((?:[a-z\d-]+\.)*[a-z][a-z\d-]*)(\/[\w!$-;=@~]*)?(?:\?([!$%&(-;=?-~]*))?(?:#([!#-;=?-_a-~]*))?$/;
+
 const isSpecial = (url) => url.scheme in DEFAULT_PORTS;
+const mayHaveDots = (path) => path.includes('/.') || path.includes('/%2');
+const newRecord = (scheme, host, path, isOpaque, query, fragment) => ({ scheme, username: '', password: '', host, port: '', path, isOpaque, query, fragment });
 const withoutBreaks = (text) => text.replace(/[\t\n\r]/g, '');
 
 /** The text before the first `mark`, and the text after it or null. */
@@ -28,7 +33,7 @@ function setPath(url, start, text) {
   const encoded = percent.encodePath(text);
   const isFile = url.scheme === 'file';
   url.path = `${start}/${encoded}`;
-  if (!isFile && encoded[0] !== '.' && !encoded.includes('/.') && !encoded.includes('%2')) return;
+  if (!isFile && !mayHaveDots(`/${encoded}`)) return;
   let path = start;
   encoded.split('/').forEach((segment, i, { length }) => {
     const dots = segment.length <= 6 ? segment.replace(/%2e/gi, '.') : '';
@@ -121,14 +126,16 @@ function trimmed(text) {
 
 /** `base` is a record, or undefined. Gives null if the URL is invalid. */
 function parse(input, base) {
+  const plain = PLAIN.exec(input);
+  if (plain && !mayHaveDots(plain[3] ?? '')) return newRecord(plain[1], plain[2], plain[3] ?? '/', false, plain[4] ?? null, plain[5] ?? null);
+
   const [front, fragment] = cut(withoutBreaks(trimmed(input)), '#');
   const [main, query] = cut(front, '?');
   const written = /^[a-z][a-z\d+.-]*:/i.exec(main)?.[0] ?? '';
   if (!written && (!base || (base.isOpaque && (front || fragment === null)))) return null;
 
   const scheme = written ? written.slice(0, -1).toLowerCase() : base.scheme;
-  const isOpaque = !written && base.isOpaque;
-  const url = { scheme, username: '', password: '', host: null, port: '', path: '', isOpaque, query: null, fragment: null };
+  const url = newRecord(scheme, null, '', !written && base.isOpaque, null, null);
   const rest = isSpecial(url) ? main.slice(written.length).replaceAll('\\', '/') : main.slice(written.length);
   const usesBase = !written || (isSpecial(url) && base?.scheme === scheme);
   if (!parseHierarchy(url, rest, usesBase ? base : undefined)) return null;

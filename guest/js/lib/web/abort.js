@@ -1,7 +1,7 @@
 // AbortController and AbortSignal.
 
 const { Event, EventTarget, defineHandler, fire } = require('web/events');
-const { INTERNAL, checkInternal, expose } = require('web/interface');
+const { INTERNAL, checkInternal, expose, markAsHandles } = require('web/interface');
 
 const defaultReason = () => new DOMException('This operation was aborted', 'AbortError');
 
@@ -83,5 +83,6 @@ class AbortController {
 defineHandler(AbortSignal, 'abort');
 expose(AbortSignal, ['aborted'], { tooDeep: '% {}' });
 expose(AbortController, ['signal'], { tooDeep: '% {}' });
+markAsHandles(AbortController, AbortSignal);
 
 module.exports = { AbortController, AbortSignal };

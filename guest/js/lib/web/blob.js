@@ -1,7 +1,7 @@
 // Blob and File.
 
 const { fromUtf8, joinBytes, toUtf8, viewOf } = require('buffer/encodings');
-const { CLONE, checkOptions, expose, needArguments, wellFormed } = require('web/interface');
+const { CLONE, checkOptions, expose, markAsHandles, needArguments, wellFormed } = require('web/interface');
 
 /** bytesOfBlob(value): a Blob's own bytes, which must not be changed. Undefined for anything else. */
 let bytesOfBlob;
@@ -85,5 +85,6 @@ class File extends Blob {
 
 expose(Blob, ['size', 'type']);
 expose(File, ['size', 'type', 'name', 'lastModified']);
+markAsHandles(Blob);
 
 module.exports = { Blob, File, bytesOfBlob, objectUrls: new Map() };

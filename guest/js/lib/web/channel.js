@@ -2,7 +2,7 @@
 
 const { structuredClone } = require('web/clone');
 const { Event, EventTarget, MessageEvent, callbacksOf, defineHandler, fire } = require('web/events');
-const { INTERNAL, checkInternal, expose, refuseCloning } = require('web/interface');
+const { INTERNAL, checkInternal, expose, markAsHandles, refuseCloning } = require('web/interface');
 
 let entangle;
 
@@ -91,5 +91,6 @@ Object.assign(MessagePort.prototype, { addListener: MessagePort.prototype.on, of
 defineHandler(MessagePort, 'message');
 expose(MessagePort);
 refuseCloning(MessagePort);
+markAsHandles(MessagePort);
 
 module.exports = { MessageChannel, MessagePort };

@@ -1,7 +1,15 @@
-// The clock of `performance`, which counts whole milliseconds. It starts when it is first used.
+// The clock of `performance`, which starts when it is first used. The sandbox's clock counts whole milliseconds. Readings
+// within one of those go up by a microsecond each, since scripts divide by the difference of two.
 
-const { now } = binding('core');
+const core = binding('core');
 
-const timeOrigin = now() - 1;
+const timeOrigin = core.now() - 1;
+let lastMicroseconds = 0;
 
-module.exports = { timeOrigin, now: () => now() - timeOrigin };
+function now() {
+  const whole = (core.now() - timeOrigin) * 1000;
+  lastMicroseconds = Math.max(whole, Math.min(lastMicroseconds + 1, whole + 999), lastMicroseconds);
+  return lastMicroseconds / 1000;
+}
+
+module.exports = { timeOrigin, now };

@@ -63,10 +63,9 @@ function cloneLeaf(value, kind, copies) {
   if (kind === 'RegExp') return new RegExp(value.source, value.flags);
   if (kind === 'ArrayBuffer') return cloneArrayBuffer(value);
   if (kind === 'SharedArrayBuffer') return value;
-  if (kind === 'DOMException') return Object.defineProperty(new DOMException(value.message, value.name), 'stack', hidden(value.stack));
   if (kind in BOXES) return Object(BOXES[kind].prototype.valueOf.call(value));
   if (ArrayBuffer.isView(value)) return new builtins[kind](clone(value.buffer, copies), value.byteOffset, kind === 'DataView' ? value.byteLength : value.length);
-  if (kind !== 'Object') throw uncloneable(value);
+  if (kind === 'Proxy' || !(CLONE in value)) throw uncloneable(value);
   const copy = value[CLONE]();
   if (!copy) throw refuse('Cannot clone object of unsupported type.');
   return copy;
@@ -80,7 +79,7 @@ function clone(value, copies) {
   const kind = classOf(value);
   if (kind === 'Object' && !(CLONE in value)) return copyProperties(value, Object.keys(value), remember(value, {}, copies), copies);
   if (kind === 'Array') return cloneArray(value, copies);
-  if (kind === 'Error') return cloneError(value, copies);
+  if (kind === 'Error' && !(CLONE in value)) return cloneError(value, copies);
   if (kind !== 'Map' && kind !== 'Set') return remember(value, cloneLeaf(value, kind, copies), copies);
   const copy = remember(value, kind === 'Map' ? new Map() : new Set(), copies);
   if (kind === 'Set') for (const item of [...Set.prototype.values.call(value)]) copy.add(clone(item, copies));

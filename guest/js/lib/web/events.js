@@ -115,25 +115,34 @@ function invoke(callback, target, event) {
   }
 }
 
-const captureOf = (options) => Boolean(Object(options) === options ? options.capture : options);
+const captureOf = (options) => ((Object(options) === options ? options.capture : options) ? 1 : 0);
 
 class EventTarget {
-  // By type. A list is replaced, never changed, so that a dispatch can walk the one that it began with.
+  // By type: `all` in order, and `byCallback`, a map for those that do not capture and one for those that do.
   #listeners = new Map();
 
   static {
-    listenersOf = (target, type) => target.#listeners.get(type) ?? [];
+    listenersOf = (target, type) => Array.from(target.#listeners.get(type)?.all ?? []);
   }
 
   #find(type, callback, capture) {
-    return listenersOf(this, type).find((listener) => listener.callback === callback && listener.capture === capture);
+    return this.#listeners.get(type)?.byCallback[capture].get(callback);
+  }
+
+  #add(type, listener) {
+    if (!this.#listeners.has(type)) this.#listeners.set(type, { all: new Set(), byCallback: [new Map(), new Map()] });
+    const { all, byCallback } = this.#listeners.get(type);
+    all.add(listener);
+    byCallback[listener.capture].set(listener.callback, listener);
   }
 
   #remove(type, listener) {
+    if (listener.isRemoved) return;
     listener.isRemoved = true;
-    const others = listenersOf(this, type).filter((other) => other !== listener);
-    if (others.length) this.#listeners.set(type, others);
-    else this.#listeners.delete(type);
+    const { all, byCallback } = this.#listeners.get(type);
+    all.delete(listener);
+    byCallback[listener.capture].delete(listener.callback);
+    if (!all.size) this.#listeners.delete(type);
   }
 
   addEventListener(given, callback, options = undefined) {
@@ -147,7 +156,7 @@ class EventTarget {
     }
     if (signal?.aborted || this.#find(type, callback, capture)) return;
     const listener = { callback, capture, once, passive, isRemoved: false };
-    this.#listeners.set(type, [...listenersOf(this, type), listener]);
+    this.#add(type, listener);
     signal?.addEventListener('abort', () => this.#remove(type, listener), { once: true });
   }
 
@@ -207,7 +216,9 @@ expose(Event, ['type', 'defaultPrevented', 'cancelable', 'timeStamp'], { tooDeep
 expose(CustomEvent);
 expose(MessageEvent);
 expose(EventTarget, []);
-for (const [name, value] of Object.entries(PHASES)) for (const holder of [Event, Event.prototype]) Object.defineProperty(holder, name, { value, enumerable: true });
+for (const [name, value] of Object.entries(PHASES)) {
+  for (const holder of [Event, Event.prototype]) Object.defineProperty(holder, name, { value, enumerable: true });
+}
 
 const callbacksOf = (target, type) => listenersOf(target, type).map((listener) => listener.callback);
 

@@ -38,6 +38,11 @@ function refuseCloning(...classes) {
   for (const Class of classes) Object.defineProperty(Class.prototype, CLONE, hidden(() => undefined));
 }
 
+/** An instance is not data: it is no script's result, and cannot be given to a tool. */
+function markAsHandles(...classes) {
+  for (const Class of classes) Object.defineProperty(Class.prototype, Symbol.for('hutch.handle'), hidden(true));
+}
+
 function checkInternal(token) {
   if (token !== INTERNAL) throw require('errors').coded(TypeError, 'ERR_ILLEGAL_CONSTRUCTOR', 'Illegal constructor');
 }
@@ -121,6 +126,7 @@ module.exports = {
   expose,
   hidden,
   iterateAsPairs,
+  markAsHandles,
   needArguments,
   pick,
   printAs,

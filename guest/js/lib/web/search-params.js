@@ -11,8 +11,9 @@ function pairFrom(item) {
 
 function pairsFrom(init) {
   if (init === undefined) return [];
-  if (Object(init) !== init) return parseForm(wellFormed(init).replace(/^\?/, ''));
-  return Array.from(init[Symbol.iterator] == null ? Object.entries(init) : init, pairFrom);
+  if (Object(init) === init) return Array.from(init[Symbol.iterator] == null ? Object.entries(init) : init, pairFrom);
+  const text = wellFormed(init);
+  return parseForm(text[0] === '?' ? text.slice(1) : text);
 }
 
 let pairsOf, link;
@@ -41,7 +42,8 @@ class URLSearchParams {
 
   #matcher(count, name, value) {
     needArguments(count, 'name');
-    const [wantedName, wantedValue] = [wellFormed(name), value === undefined ? value : wellFormed(value)];
+    const wantedName = wellFormed(name);
+    const wantedValue = value === undefined ? value : wellFormed(value);
     return (pair) => pair[0] === wantedName && (wantedValue === undefined || pair[1] === wantedValue);
   }
 

@@ -1,7 +1,7 @@
 // The ready-made transform streams, for text and for compression.
 
 const { viewOf } = require('buffer/encodings');
-const { expose } = require('web/interface');
+const { expose, markAsHandles } = require('web/interface');
 const { TransformStream } = require('web/streams');
 
 const FORMATS = { __proto__: null, gzip: ['Gzip', 'Gunzip'], deflate: ['Deflate', 'Inflate'], 'deflate-raw': ['DeflateRaw', 'InflateRaw'] };
@@ -104,4 +104,5 @@ for (const Class of Object.values(module.exports)) {
     });
   }
   expose(Class, Object.getOwnPropertyNames(Class.prototype).filter((name) => name !== 'constructor'));
+  markAsHandles(Class);
 }

@@ -3,7 +3,10 @@
 const native = binding('zlib');
 const { viewOf } = require('buffer/encodings');
 
-const codes = { Z_OK: 0, Z_STREAM_END: 1, Z_NEED_DICT: 2, Z_ERRNO: -1, Z_STREAM_ERROR: -2, Z_DATA_ERROR: -3, Z_MEM_ERROR: -4, Z_BUF_ERROR: -5, Z_VERSION_ERROR: -6 };
+const codes = {
+  ...{ Z_OK: 0, Z_STREAM_END: 1, Z_NEED_DICT: 2 },
+  ...{ Z_ERRNO: -1, Z_STREAM_ERROR: -2, Z_DATA_ERROR: -3, Z_MEM_ERROR: -4, Z_BUF_ERROR: -5, Z_VERSION_ERROR: -6 },
+};
 
 const constants = Object.freeze({
   __proto__: null,

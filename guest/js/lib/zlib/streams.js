@@ -1,6 +1,7 @@
 // The stream classes of node:zlib, such as Gzip.
 
 const { Transform, finished } = require('node/stream');
+const { afterIo } = require('timers');
 const { Engine, MODES, constants } = require('zlib/engine');
 
 // An empty chunk that stands for a call of flush(), by the kind of flush.
@@ -36,13 +37,13 @@ class ZlibBase extends Transform {
 
   // Node works on other threads, so output never comes in the turn in which its input was written.
   #process(chunk, flush, done) {
-    setImmediate(() => this.#pump(this.#engine.run(chunk, flush), done));
+    afterIo(() => this.#pump(this.#engine.run(chunk, flush), done));
   }
 
   _read(size) {
     const resume = this.#resume;
     this.#resume = undefined;
-    if (resume) setImmediate(resume);
+    if (resume) afterIo(resume);
     else super._read(size);
   }
 

@@ -1,1 +1,0 @@
-guest_assets(encodings ${GUEST_OUT}/compile.wasm)
