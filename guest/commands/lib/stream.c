@@ -134,16 +134,16 @@ void put_repeated(writer *w, char c, size_t count)
 
 void put_number(writer *w, uint64_t number, size_t width)
 {
-    char digits[20];
+    char digits[] = "                    "; /* twenty */
     size_t at = sizeof digits;
     do {
         digits[--at] = (char)('0' + number % 10);
         number /= 10;
     } while (number);
-    size_t len = sizeof digits - at;
-    if (width > len)
-        put_repeated(w, ' ', width - len);
-    put(w, digits + at, len);
+    if (width > sizeof digits)
+        put_repeated(w, ' ', width - sizeof digits);
+    size_t len = width > sizeof digits ? sizeof digits : width > sizeof digits - at ? width : sizeof digits - at;
+    put(w, digits + sizeof digits - len, len);
 }
 
 /* Moves what is unused to the front, and grows the buffer if that is over half of it. One byte always stays spare. */

@@ -262,7 +262,7 @@ static int sum_run(cmd *c)
 
 #define USAGE "[OPTION]... [FILE]..."
 #define DIGEST(title) USAGE, "Print or check " title " sums.", options, UNTAGGED, .run = digest_run
-    
+
 const command cmd_md5sum = { "md5sum", DIGEST("MD5") };
 const command cmd_sha1sum = { "sha1sum", DIGEST("SHA-1") };
 const command cmd_sha224sum = { "sha224sum", DIGEST("SHA-224") };

@@ -178,6 +178,25 @@ static bool convert_char(writer *out, converter *s, uint32_t c)
     return s->respell;
 }
 
+__attribute__((noinline)) static size_t ascii_length(span text)
+{
+    size_t len = 0;
+    while (len < text.len && (unsigned char)text.ptr[len] < 0x80)
+        len++;
+    return len;
+}
+
+/* Copies a run of ASCII as it is, where both sets spell it alike. Returns its length. */
+static size_t pass_ascii(writer *out, const converter *s, reader *in)
+{
+    size_t start = in->start;
+    if (s->from.unit > 1 || s->to.unit > 1)
+        return 0;
+    in->start += ascii_length((span){ in->buffer + start, in->end - start });
+    put(out, in->buffer + start, in->start - start);
+    return in->start - start;
+}
+
 static void convert(cmd *c, reader *in, const char *path, void *state)
 {
     (void)path;
@@ -197,7 +216,7 @@ static void convert(cmd *c, reader *in, const char *path, void *state)
             }
             from.marked = false;
             in->start += len;
-            position += s->stopped ? 0 : len;
+            position += s->stopped ? 0 : len + pass_ascii(&c->out, s, in);
         }
     }
     if (s->stopped ? dropped : dropped && s->complain)

@@ -188,11 +188,18 @@ static void check_existence(cmd *c, job *j)
 {
     bool creates = j->patch.sides[0].absent && j->text.len, deletes = j->patch.sides[1].absent && !j->exists;
     const patch_hunk *first = j->patch.hunks;
-    bool empties = j->exists && !j->text.len && first && j->patch.style != PATCH_NORMAL && !first->length[1] && first->start[1] == 1;
+    bool empties = j->exists && !j->text.len && first && j->patch.style != PATCH_NORMAL && !first->length[1] &&
+                   first->start[1] == 1;
     if (!creates && !deletes && !empties)
         return;
     put_format(&c->out, "The next patch%s would %s the file %s,\nwhich %s!", j->reversed ? ", when reversed," : "",
-               creates ? "create" : deletes ? "delete" : "empty out", quoted(j->path), creates ? "already exists" : deletes ? "does not exist" : "is already empty");
+               creates   ? "create"
+               : deletes ? "delete"
+                         : "empty out",
+               quoted(j->path),
+               creates   ? "already exists"
+               : deletes ? "does not exist"
+                         : "is already empty");
     doubt_direction(c, j);
 }
 

@@ -344,7 +344,8 @@ static void note_stray_change(const patch_input *in, const file_patch *patch)
     bool is_change = span_starts(line, "+") || (span_starts(line, "-") && !span_starts(line, "--"));
     if (patch->count && patch->style == PATCH_UNIFIED && (is_change || span_starts(line, "@@ -")))
         host_note("patch: line %zu lies after the end of its hunk, so it was not applied as part of it; "
-                  "check the line counts in the @@ header before it", in->at + ahead + 1);
+                  "check the line counts in the @@ header before it",
+                  in->at + ahead + 1);
 }
 
 bool patch_parse(patch_input *in, file_patch *out)

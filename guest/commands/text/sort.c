@@ -52,14 +52,24 @@ static const cmd_option options[] = {
     { 0, "compress-program", OPT_TEXT, NULL },
 };
 
+enum { FEW_LINES = 1000, RECENT_SLOTS = 32 << 10 };
+
+/* Input to sort often repeats, so a line that came lately is counted and not stored again. */
+typedef struct {
+    span *lines; /* by hash; NULL if the order of the input matters */
+
+    ptrdiff_t credit; /* hits earn it and misses spend it. Below zero, lines go by unchecked while it recovers */
+} recent_lines;
+
 /* With no keys an item's bytes are its line. Otherwise they are its encoded keys, and the line's span lies before them.
- */
+ * Before each line lies how often it came. */
 typedef struct {
     sort_keys keys;
     bool reverse, unique, break_ties;
     char delimiter;
     sort_item *items;
     size_t count, capacity;
+    recent_lines recent;
     str encoded;
     char *store;
     size_t store_left;
@@ -206,6 +216,62 @@ static span line_of(const sorter *s, const sort_item *item)
     return line;
 }
 
+static uint64_t copies_of(span line)
+{
+    uint64_t copies;
+    memcpy(&copies, line.ptr - sizeof copies, sizeof copies);
+    return copies;
+}
+
+static void set_copies(span line, uint64_t copies)
+{
+    memcpy((char *)line.ptr - sizeof copies, &copies, sizeof copies);
+}
+
+/* Where the line would be if it came lately, or NULL if it is not worth looking. */
+static span *recent_slot(recent_lines *r, span line)
+{
+    enum { TRIAL = 8 << 10, REST = 128 << 10 };
+    if (!r->lines)
+        return NULL;
+    if (r->credit < 0) {
+        r->credit++;
+        return NULL;
+    }
+    r->credit = !r->credit ? TRIAL : r->credit == 1 ? -REST : r->credit - 1;
+    return &r->lines[span_hash(line) & (RECENT_SLOTS - 1)];
+}
+
+static void add_line(sorter *s, span line)
+{
+    enum { HIT_CREDIT = 8, MOST_CREDIT = 32 << 10 };
+    span *slot = recent_slot(&s->recent, line);
+    if (slot && slot->ptr && slot->len == line.len && shared_start(slot->ptr, line.ptr, line.len) == line.len) {
+        set_copies(*slot, copies_of(*slot) + 1);
+        s->recent.credit += s->recent.credit < MOST_CREDIT ? HIT_CREDIT : 0;
+        return;
+    }
+    char *copy = reserve(s, sizeof(uint64_t) + line.len) + sizeof(uint64_t);
+    copy_short(copy, line.ptr, line.len);
+    line.ptr = copy;
+    set_copies(line, 1);
+    if (slot)
+        *slot = line;
+    if (s->count == s->capacity)
+        s->items = task_resize_array(s->items, s->capacity += s->capacity / 2 + 256, sizeof *s->items);
+    s->items[s->count++].bytes = s->keys.count ? store_keys(s, line) : line;
+}
+
+/* Small input does not pay for a table. */
+static void start_counting(cmd *c, sorter *s)
+{
+
+    bool order_matters =
+        opt_flag(c, MERGE) || opt_latest(c, CHECK, CHECK_HOW, 0) || (s->keys.count && !s->break_ties && !s->unique);
+    if (!s->recent.lines && !order_matters)
+        s->recent.lines = task_zalloc(RECENT_SLOTS * sizeof(span));
+}
+
 static void load(cmd *c, sorter *s, const char *path)
 {
     file_info info;
@@ -214,12 +280,10 @@ static void load(cmd *c, sorter *s, const char *path)
         cmd_fail(c, "cannot read: %s: %s", path, sys_strerror(error));
     reader in = need_input(c, path);
     for (span text, line; read_lines(&in, s->delimiter, &text);) {
-        text.ptr = memcpy(reserve(s, text.len), text.ptr, text.len);
-        while (take_line(&text, s->delimiter, &line)) {
-            if (s->count == s->capacity)
-                s->items = task_resize_array(s->items, s->capacity += s->capacity / 2 + 256, sizeof *s->items);
-            s->items[s->count++].bytes = s->keys.count ? store_keys(s, line) : line;
-        }
+        if (s->count > FEW_LINES || text.len > FEW_LINES * 32)
+            start_counting(c, s);
+        while (take_line(&text, s->delimiter, &line))
+            add_line(s, line);
     }
     cmd_close(c, path, &in);
     if (c->status)
@@ -269,8 +333,11 @@ static void print(const sorter *s, writer *out, const sort_item *items, size_t c
 {
     for (size_t i = 0; i < count; i++) {
         const sort_item *item = &items[backwards ? count - 1 - i : i];
-        if (!s->unique || !i || span_order(item->bytes, item[backwards ? 1 : -1].bytes, false))
-            put_line(out, line_of(s, item), s->delimiter);
+        span line = line_of(s, item);
+        uint64_t copies =
+            s->unique ? !i || span_order(item->bytes, item[backwards ? 1 : -1].bytes, false) : copies_of(line);
+        for (; copies && !out->error; copies--)
+            put_line(out, line, s->delimiter);
     }
 }
 

@@ -124,12 +124,11 @@ static void dump(cmd *c, const layout *l, reader *in, uint64_t left, uint64_t of
 
 static void dump_plain(writer *out, const layout *l, reader *in, uint64_t left)
 {
-    
+
     for (span bytes; read_bytes(in, smaller(l->columns ? l->columns : 4096, left), &bytes); left -= bytes.len) {
         for (size_t i = 0; i < bytes.len; i++)
             put_hex(out, l, bytes.ptr[i]);
         put(out, "\n", l->columns > 0);
-        
     }
     put(out, "\n", !l->columns);
 }
