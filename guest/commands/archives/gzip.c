@@ -303,6 +303,7 @@ static void convert_operand(gzipper *g, const char *path)
 
 static int run_as(cmd *c, bool unpacks, bool to_output)
 {
+    c->self = command_find("gzip"); /* for the messages */
     gzipper g = { c, .only_reads = opt_flag(c, LIST) || opt_flag(c, TEST), DEFAULT_LEVEL, opt_text(c, SUFFIX, ".gz") };
     g.unpacks = unpacks || g.only_reads || opt_flag(c, DECOMPRESS);
     g.to_output = to_output || g.only_reads || opt_flag(c, TO_OUTPUT);

@@ -329,7 +329,7 @@ static void put_header(tar_writer *w, const tar_member *m, size_t prefix_len)
     set_number(FIELD(h.gid), m->gid);
     set_number(FIELD(h.size), m->size);
     set_number(FIELD(h.modified), m->seconds);
-    if (m->type == TAR_CHARACTERS) {
+    if (m->type == TAR_CHARACTERS || w->format != FORMAT_GNU) {
         set_number(FIELD(h.major), m->major);
         set_number(FIELD(h.minor), m->minor);
     }

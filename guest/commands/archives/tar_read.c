@@ -2,18 +2,21 @@
 #include "commands/archives/tar.h"
 #include "commands/files/folders.h"
 
-/* A folder gets its mode and time last, since filling it would need the one and change the other. */
-typedef struct late_folder {
-    struct late_folder *next;
+/* A folder gets its mode and time last, since filling it would need the one and change the other. A link that may lead
+ * out of the tree is an empty file until then, so that no later member is written through it. */
+typedef struct late_step {
+    struct late_step *next;
     char *path;
+    char *link;         /* NULL for a folder */
+    file_info stand_in; /* for a link */
     uint32_t mode;
     int64_t time;
-} late_folder;
+} late_step;
 
 typedef struct {
     tar *t;
     tar_reader r;
-    late_folder *folders;
+    late_step *late;
 } reading;
 
 static bool climbs(const char *name)
@@ -114,10 +117,36 @@ static void fill(reading *g, const char *path, int fd)
     sys_close(fd);
 }
 
-static void extract(reading *g, const char *path, const char *link)
+static late_step *put_off(reading *g, const char *path, int64_t time)
 {
-    tar *t = g->t;
-    const tar_member *m = &g->r.member;
+    late_step *step = task_alloc(sizeof *step);
+    *step = (late_step){ g->late, path_join(*path == '/' ? "" : sys_cwd(), span_of(path)), .time = time };
+    step->mode = mode_of(g->t, &g->r.member);
+    return g->late = step;
+}
+
+static void finish_late_steps(reading *g)
+{
+    file_info info;
+    for (const late_step *step = g->late; step; step = step->next) {
+        if (!step->link || sys_lstat(step->path, &info) || !same_file(&info, &step->stand_in))
+            continue;
+        int error = sys_unlink(step->path);
+        if (error || (error = sys_symlink(step->link, step->path)))
+            tar_error(g->t, step->path, "create symlink", error);
+        sys_set_times(step->path, SYS_TIME_KEEP, step->time, false);
+    }
+    for (const late_step *step = g->late; step; step = step->next) {
+        if (step->link || sys_lstat(step->path, &info) || info.type != FILE_FOLDER)
+            continue;
+        sys_set_times(step->path, SYS_TIME_KEEP, step->time, false);
+        sys_chmod(step->path, step->mode);
+    }
+}
+
+/* As make(), with the folders above it, and in place of what is there. Reports a failure. */
+static int place(tar *t, const tar_member *m, const char *path, const char *link)
+{
     int made = make(m, path, link, OPEN_EXCLUSIVE);
     if (made == -ENOENT && !(made = make_parents(t->c, path, NULL, NULL)))
         made = make(m, path, link, OPEN_EXCLUSIVE);
@@ -125,21 +154,31 @@ static void extract(reading *g, const char *path, const char *link)
         made = replace(t, m, path, link);
     if (made < 0 && made != LEFT_ALONE)
         report_unmade(t, m, path, link, made);
-    if (made < 0 || m->type == TAR_HARD_LINK)
+    return made;
+}
+
+static void extract(reading *g, const char *path, const char *link)
+{
+    tar *t = g->t;
+    tar_member m = g->r.member;
+    bool leads_out = m.type == TAR_SYMLINK && (*link == '/' || climbs(link));
+    m.type = (char)(leads_out ? TAR_FILE : m.type);
+    int made = place(t, &m, path, link);
+    if (made < 0 || m.type == TAR_HARD_LINK)
         return;
-    int64_t time = opt_flag(t->c, TOUCH) ? SYS_TIME_KEEP : time_of(m);
-    if (m->type == TAR_FOLDER) {
-        late_folder *folder = task_alloc(sizeof *folder);
-        *folder =
-            (late_folder){ g->folders, path_join(*path == '/' ? "" : sys_cwd(), span_of(path)), mode_of(t, m), time };
-        g->folders = folder;
-        return;
-    }
-    if (m->type == TAR_FILE)
+    int64_t time = opt_flag(t->c, TOUCH) ? SYS_TIME_KEEP : time_of(&m);
+    if (m.type == TAR_FILE)
         fill(g, path, made);
-    if (m->type != TAR_SYMLINK)
-        sys_chmod(path, mode_of(t, m));
-    sys_set_times(path, SYS_TIME_KEEP, time, false);
+    if (leads_out) {
+        put_off(g, path, time)->link = task_strdup(link);
+        sys_lstat(path, &g->late->stand_in);
+    } else if (m.type == TAR_FOLDER) {
+        put_off(g, path, time);
+    } else {
+        if (m.type != TAR_SYMLINK)
+            sys_chmod(path, mode_of(t, &m));
+        sys_set_times(path, SYS_TIME_KEEP, time, false);
+    }
 }
 
 static bool has_same_content(reading *g, const char *path)
@@ -225,11 +264,7 @@ static void read_members(reading *g)
         if ((chosen || !t->operand_count) && !tar_is_excluded(t, g->r.member.name))
             act(g, chosen ? chosen->folder : t->last_folder);
     }
-    for (const late_folder *folder = g->folders; folder; folder = folder->next) {
-        sys_set_times(folder->path, SYS_TIME_KEEP, folder->time, false);
-        if (is_folder(folder->path))
-            sys_chmod(folder->path, folder->mode);
-    }
+    finish_late_steps(g);
 }
 
 /* The archive is written again, once all of it has been read without fault. */

@@ -271,7 +271,7 @@ static int run(cmd *c)
     u.is_matched = task_zalloc((size_t)c->argc * sizeof *u.is_matched);
     const char *path = read_archive(&u);
     print_heading(&u, path);
-    /* Links are made last, so that nothing is written through one. */
+    /* Links are made last, so that no file is written through one. */
     for (int links = 0; links < 2; links++) {
         for (size_t i = 0; i < u.archive.count; i++, task_poll()) {
             const zip_entry *e = &u.archive.entries[i];

@@ -125,6 +125,8 @@ static void count_tree(du *d, const char *path)
             walk_skip(&w);
         } else if (w.event == WALK_NO_INFO) {
             file_error(d->c, "cannot access", w.path, w.error);
+        } else if (w.info.type == FILE_SYMLINK && (w.follow == FOLLOW_ALL || (w.follow == FOLLOW_START && !w.depth))) {
+            file_error(d->c, "cannot access", w.path, -ENOENT);
         } else if (!opt_flag(d->c, COUNT_LINKS) && file_set_add(&d->seen, &w.info, "")) {
             walk_skip(&w);
         } else if (w.event == WALK_FILE) {

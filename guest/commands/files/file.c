@@ -62,17 +62,30 @@ static int describe(cmd *c, content_type *t, const char *path)
     return 0;
 }
 
-static const char *shown_name(const char *path)
+static str shown_name(const char *path)
 {
-    return strcmp(path, "-") == 0 ? "/dev/stdin" : path;
+    str name = { 0 };
+    for (; *path; path++)
+        str_printf(&name, (unsigned char)*path < ' ' ? "\\%03o" : "%c", *path);
+    return name;
+}
+
+static size_t shown_width(const char *path)
+{
+    str name = shown_name(path);
+    size_t width = utf8_width(str_span(&name));
+    str_free(&name);
+    return width;
 }
 
 static void show(cmd *c, const char *path, size_t width)
 {
     if (!opt_flag(c, BRIEF)) {
-        put(&c->out, shown_name(path), strlen(shown_name(path)) + opt_flag(c, NUL));
+        str name = shown_name(strcmp(path, "-") == 0 ? "/dev/stdin" : path);
+        put(&c->out, str_text(&name), name.len + opt_flag(c, NUL));
+        str_free(&name);
         put_text(&c->out, opt_text(c, SEPARATOR, ":"));
-        put_repeated(&c->out, ' ', 1 + (opt_flag(c, NO_PAD) ? 0 : width - utf8_width(span_of(path))));
+        put_repeated(&c->out, ' ', 1 + (opt_flag(c, NO_PAD) ? 0 : width - shown_width(path)));
     }
     content_type t = { .charset = "binary" };
     int error = describe(c, &t, path);
@@ -92,7 +105,7 @@ static void show_all(cmd *c, char *const *paths)
 {
     size_t width = 0;
     for (char *const *path = paths; *path; path++)
-        width = utf8_width(span_of(*path)) > width ? utf8_width(span_of(*path)) : width;
+        width = shown_width(*path) > width ? shown_width(*path) : width;
     for (; *paths; paths++)
         show(c, *paths, width);
 }

@@ -37,6 +37,8 @@ static outcome remove_one(cmd *c, const walk *w, removal how)
     if (how.ask && !user_agrees(c, "remove %s %s", file_kind_words(&w->info), quoted(w->path)))
         return DECLINED;
     int error = folder ? sys_rmdir(w->path) : sys_unlink(w->path);
+    if (how.ignore_missing && (error == -ENOENT || error == -ENOTDIR))
+        return REMOVED;
     if (error)
         file_error(c, "cannot remove", w->path, w->event == WALK_UNREADABLE ? w->error : error);
     else if (how.verbose)

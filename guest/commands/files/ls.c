@@ -1,7 +1,6 @@
 #include "commands/files/ls.h"
 #include "commands/lib/pattern.h"
-
-#include <stdlib.h>
+#include "commands/lib/utf8.h"
 
 /* Options that override each other stand together. */
 enum {
@@ -291,7 +290,7 @@ static void complete(const lister *l, ls_file *f, const char *path)
         sys_readlink(path, &f->target);
     f->as.group = groups && (f->leads_somewhere ? f->target_info : f->info).type != FILE_FOLDER;
     f->as.figure = l->sort == SORT_SIZE    ? -f->info.size
-                   : l->sort == SORT_WIDTH ? (int64_t)strlen(f->as.name)
+                   : l->sort == SORT_WIDTH ? (int64_t)utf8_width(span_of(f->as.name))
                                            : ~ls_time(s, &f->info);
 }
 
