@@ -161,9 +161,11 @@ static void apply_record(tar_member *m, span key, span value)
     char **const texts[] = { &m->name, &m->link, &m->user, &m->group };
     int64_t *const numbers[] = { &m->size, &m->uid, &m->gid };
     for (size_t i = 0; i < COUNT(keys); i++) {
-        if (span_equal(key, span_of(keys[i])) && i < COUNT(texts))
+        if (!span_equal(key, span_of(keys[i])))
+            continue;
+        if (i < COUNT(texts))
             set_text(texts[i], value.ptr, value.len);
-        else if (span_equal(key, span_of(keys[i])))
+        else
             *numbers[i - COUNT(texts)] = strtoll(value.ptr, NULL, 10);
     }
     if (span_equal(key, span_of("mtime")))

@@ -63,8 +63,9 @@ static void read_extras(span extras, zip_entry *e, uint64_t wide[3])
 static bool parse_entry(zip_archive *z, span data, uint64_t *at)
 {
     const char *central = record_at(data, *at, CENTRAL_BYTES, "\1\2");
-    size_t name_len = central ? (size_t)little_at(central + 28, 2) : 0;
-    size_t extra_len = central ? (size_t)little_at(central + 30, 2) : 0;
+    if (!central)
+        return false;
+    size_t name_len = (size_t)little_at(central + 28, 2), extra_len = (size_t)little_at(central + 30, 2);
     if (!record_at(data, *at, CENTRAL_BYTES + name_len + extra_len, "\1\2"))
         return false;
     *at += CENTRAL_BYTES + name_len + extra_len + little_at(central + 32, 2);

@@ -80,8 +80,10 @@ static bool execute(finder *f, find_command *run, const char *path)
 static bool delete(finder *f, const walk *w)
 {
     file_info info;
-    int error = strcmp(w->path, ".") == 0 ? 0 : sys_lstat(w->path, &info);
-    if (!error && strcmp(w->path, ".") != 0)
+    if (strcmp(w->path, ".") == 0)
+        return true;
+    int error = sys_lstat(w->path, &info);
+    if (!error)
         error = info.type == FILE_FOLDER ? sys_rmdir(w->path) : sys_unlink(w->path);
     if (error)
         cmd_error(f->c, "cannot delete ‘%s’: %s", w->path, sys_strerror(error));
