@@ -3,7 +3,7 @@
 
 #define RESTORE 0x80000000U
 
-enum { WORK_BETWEEN_POLLS = 1 << 16, WORK_PER_BYTE = 32 };
+enum { WORK_BETWEEN_POLLS = 1 << 10, WORK_PER_BYTE = 32 };
 
 typedef enum { WALK_PAUSED, WALK_DONE } walk_status;
 

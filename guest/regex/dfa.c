@@ -5,7 +5,7 @@
  * For DFA_LONGEST the list is in groups by where each thread began, and a match drops the groups that began later. */
 #include "regex/engine.h"
 
-enum { MOST_CELLS = 1 << 20, WIDE_CACHE_LEN = 2048, BYTES_BETWEEN_POLLS = 1 << 20 };
+enum { MOST_CELLS = 1 << 20, WIDE_CACHE_LEN = 2048, BYTES_BETWEEN_POLLS = 1 << 14 };
 
 /* A move is a state and these flags. */
 #define MOVE_MATCHED 0x40000000U

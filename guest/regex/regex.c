@@ -2,7 +2,7 @@
 #include "regex/engine.h"
 #include "regex/escapes.h"
 
-enum { BYTES_BETWEEN_POLLS = 1 << 18 };
+enum { BYTES_BETWEEN_POLLS = 1 << 16 };
 
 void *regex_grow(void *block, size_t *capacity, size_t count, size_t size)
 {

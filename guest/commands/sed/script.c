@@ -410,7 +410,7 @@ static void resolve_jump(sed *s, sed_command *jump)
         if (s->commands[i].name == ':' && strcmp(s->commands[i].text.ptr, jump->text.ptr) == 0)
             jump->target = i;
     if (jump->text.len && jump->target == s->command_count)
-        sed_fail(s, 1, "can't find label for jump to `%s'", jump->text.ptr);
+        sed_fail(s, 4, "can't find label for jump to `%s'", jump->text.ptr);
 }
 
 void sed_parse(sed *s, span script, const script_piece *pieces, size_t piece_count)
