@@ -5,6 +5,8 @@
 struct JSParseState;
 struct JSFunctionBytecode;
 struct JSStackFrame;
+struct ValueSlot;
+struct array_sort_context;
 static bool is_final_object_literal(struct JSParseState *s, bool stands_alone);
 static bool is_in_async_script(const struct JSParseState *s);
 static bool is_sought_statement(struct JSParseState *s);
@@ -14,6 +16,7 @@ static JSValue in_present_context(JSContext *ctx, JSValueConst function);
 static void name_the_culprit(JSContext *ctx, const struct JSFunctionBytecode *code, const uint8_t *pc,
                              const JSValue *stack_top);
 static bool is_library_frame(const struct JSStackFrame *frame);
+static void sort_as_v8(struct ValueSlot *items, size_t count, struct array_sort_context *how);
 static JSValue read_stack(JSContext *ctx, JSValueConst error);
 static void store_stack(JSContext *ctx, JSValueConst target, JSValue frames_take);
 static JSValue explain_bad_json(JSContext *ctx, const char *text, size_t len);
@@ -22,6 +25,7 @@ static void explain_cycle(JSContext *ctx, JSValueConst path, JSValueConst value)
 #include <quickjs.c> // NOLINT(bugprone-suspicious-include)
 
 #include "modules.inc"
+#include "sort.inc"
 #include "wording.inc"
 
 static JSValue call_in_context(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv, int magic,

@@ -33,6 +33,17 @@ for (const name of ['require', 'module', 'exports', '__filename', '__dirname']) 
 }
 
 Object.defineProperty(Math, 'random', plain(core.random));
+const math = binding('math');
+for (const name of Object.getOwnPropertyNames(math)) Math[name] = math[name];
+
+// The engine does not keep these, and undefined would pass for a group that did not match.
+for (const name of '$1 $2 $3 $4 $5 $6 $7 $8 $9 $& input lastMatch lastParen leftContext rightContext'.split(' ')) {
+  const get = () => {
+    throw require('errors').unavailable(`RegExp.${name}`, 'use the result of match() or exec()');
+  };
+  Object.defineProperty(RegExp, name, { get, configurable: true });
+}
+
 Object.defineProperties(globalThis, { global: plain(globalThis), $last: plain(undefined) });
 Object.setPrototypeOf(globalThis, binding('tools').bareNames(Object.prototype));
 

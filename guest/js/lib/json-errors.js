@@ -6,6 +6,13 @@ const PLAIN_CHARACTERS = /[^"\\\x00-\x1f]*/y;
 const WORDS = { t: 'true', f: 'false', n: 'null' };
 const CONTEXT = 10;
 
+// By the bracket that will close them: items that are plainly valid. Skipping those at once is several times quicker.
+const SIMPLE = String.raw`[ \n]*(?:"[^"\\\x00-\x1f]*"|(?:-?(?:0|[1-9]\d*)(?:\.\d+)?|true|false|null)(?=[ \n,\]}]))`;
+const MORE_ITEMS = {
+  ']': new RegExp(`(?:,${SIMPLE}){0,200}`, 'y'),
+  '}': new RegExp(String.raw`(?:,[ \n]*"[^"\\\x00-\x1f]*":${SIMPLE}){0,200}`, 'y'),
+};
+
 class Scanner {
   at = 0;
 
@@ -30,8 +37,8 @@ class Scanner {
   }
 
   takeToken(character) {
-    this.skip(SPACE);
-    return this.take(character);
+    if (this.text[this.at] <= ' ') this.skip(SPACE);
+    return this.text[this.at] === character && ++this.at > 0;
   }
 
   fail(what, where = 'in JSON') {
@@ -101,6 +108,7 @@ class Scanner {
     const closers = [];
     do {
       for (let closer; (closer = this.open()); ) closers.push(closer);
+      if (closers.length) this.skip(MORE_ITEMS[closers.at(-1)]);
       while (closers.length && !this.takeToken(',')) {
         const closer = closers.pop();
         if (!this.take(closer)) this.fail(`Expected ',' or '${closer}' after ${closer === ']' ? 'array element' : 'property value'}`);

@@ -8,8 +8,8 @@
 static const char about_scripts[] =
     "Your JavaScript runs in a sandbox. Top-level `await` works, and the last expression is the result; console.log "
     "output comes back too. Variables and functions outlive a run, and `" LAST_VALUE_NAME "` is the last result. "
-    "TypeScript works too. Node's modules (fs, path, child_process...) load by `require` or `import`, as do csv-parse, "
-    "csv-stringify and papaparse; no other package does.\n";
+    "TypeScript works too. Node's modules (fs, path, child_process...) load by `require` or `import`, as do papaparse "
+    "(quickest), csv-parse and csv-stringify; no other package does.\n";
 
 static const char about_tools[] =
     "A tool takes one object and returns a promise: `await tools.a.b({...})`. Do the whole job in one script, with "

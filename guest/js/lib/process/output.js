@@ -10,6 +10,7 @@ class WriteStream extends EventEmitter {
   writableEnded = false;
   writableFinished = false;
   writableLength = 0;
+  writableHighWaterMark = 65536;
   writableNeedDrain = false;
   destroyed = false;
   #encoding;
