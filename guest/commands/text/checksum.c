@@ -15,11 +15,11 @@ static const cmd_option options[] = {
     [TEXT] = { 't', "text", OPT_FLAG, "put a space before each name (the default)" },
     [TAG] = { 0, "tag", OPT_FLAG, "print ALGORITHM (NAME) = SUM" },
     [UNTAGGED] = { 0, "untagged", OPT_FLAG, "print SUM  NAME" },
-    [ALGORITHM] = { 'a', "algorithm", OPT_TEXT, "crc, bsd, sysv, md5, sha1, sha224, sha256, sha384 or sha512" },
+    [ALGORITHM] = { 'a', "algorithm", OPT_TEXT, "for cksum: crc, bsd, sysv, md5, sha1, sha256 and so on; for shasum: 1, 256 and so on" },
 };
 
 static const char *const tags[] = { "MD5", "SHA1", "SHA224", "SHA256", "SHA384", "SHA512" };
-enum { SUM_CRC = COUNT(tags), SUM_BSD, SUM_SYSV };
+enum { SUM_CRC = COUNT(tags), SUM_BSD, SUM_SYSV, ANY_SHA };
 enum { HEX_BYTES = 2 * DIGEST_MOST_BYTES + 1 };
 
 static bool digest_input(reader *in, digest_kind kind, char hex[HEX_BYTES])
@@ -52,7 +52,7 @@ static void print_digest(cmd *c, reader *in, const char *path, void *state)
     if (!digest_input(in, (digest_kind)kind, hex))
         return;
     bool escape = !opt_flag(c, ZERO) && strpbrk(path, "\\\n\r");
-    bool tagged = opt_latest(c, TAG, UNTAGGED, opt_flag(c, ALGORITHM) ? TAG : UNTAGGED) == TAG;
+    bool tagged = opt_latest(c, TAG, UNTAGGED, same_text(c->self->name, "cksum") ? TAG : UNTAGGED) == TAG;
     put(&c->out, "\\", escape);
     if (tagged)
         put_format(&c->out, "%s (", tags[kind]);
@@ -106,7 +106,7 @@ static void print_sum(cmd *c, reader *in, const char *path, void *state)
 
 /* A line of a list of sums. */
 typedef struct {
-    int kind; /* SUM_CRC until it is known */
+    int kind; /* SUM_CRC until a tag names it, or ANY_SHA until the length does */
     span hex, name;
 } claim;
 
@@ -120,7 +120,7 @@ static span skip_blanks(span s)
 static bool read_tagged(span line, claim *out)
 {
     for (int kind = 0; kind < SUM_CRC; kind++) {
-        if (!span_starts(line, tags[kind]) || (out->kind != SUM_CRC && out->kind != kind))
+        if (!span_starts(line, tags[kind]) || (out->kind < SUM_CRC && out->kind != kind))
             continue;
         span rest = skip_blanks(span_from(line, strlen(tags[kind])));
         size_t end = rest.len;
@@ -141,7 +141,10 @@ static bool read_claim(span line, claim *out, str *name)
     bool escaped = span_starts(line, "\\");
     line = span_from(line, escaped);
     if (!read_tagged(line, out)) {
-        size_t len = out->kind == SUM_CRC ? line.len : 2 * digest_size((digest_kind)out->kind);
+        for (int kind = DIGEST_SHA1; kind < SUM_CRC && out->kind == ANY_SHA; kind++)
+            if (strcspn(line.ptr, " \t") == 2 * digest_size((digest_kind)kind))
+                out->kind = kind;
+        size_t len = out->kind >= SUM_CRC ? line.len : 2 * digest_size((digest_kind)out->kind);
         if (line.len < len + 2 || !is_gap(line.ptr[len]))
             return false;
         out->hex = (span){ line.ptr, len };
@@ -206,7 +209,7 @@ static void check_list(cmd *c, reader *in, const char *path, void *state)
         counts[outcome]++;
         if (outcome == MALFORMED && manner == WARN)
             cmd_warn(c, "%s: %zu: improperly formatted %s checksum line", list, number,
-                     kind < SUM_CRC ? tags[kind] : "CRC");
+                     kind < SUM_CRC ? tags[kind] : kind == ANY_SHA ? "SHA" : "CRC");
     }
     if (!(counts[UNREADABLE] + counts[MISMATCHED] + counts[MATCHED] + counts[MISSING])) {
         cmd_error(c, "%s: no properly formatted checksum lines found", list);
@@ -250,6 +253,13 @@ static int cksum_run(cmd *c)
     return run_as(c, cmd_choose(c, "--algorithm", name, "md5 sha1 sha224 sha256 sha384 sha512 crc bsd sysv"));
 }
 
+static int shasum_run(cmd *c)
+{
+    if (opt_flag(c, CHECK) && !opt_flag(c, ALGORITHM))
+        return run_as(c, ANY_SHA);
+    return run_as(c, DIGEST_SHA1 + cmd_choose(c, "--algorithm", opt_text(c, ALGORITHM, "1"), "1 224 256 384 512"));
+}
+
 static const cmd_option sum_options[] = {
     { 'r', NULL, OPT_FLAG, "BSD's sum, with blocks of 1024 bytes (the default)" },
     { 's', "sysv", OPT_FLAG, "System V's sum, with blocks of 512 bytes" },
@@ -269,6 +279,7 @@ const command cmd_sha224sum = { "sha224sum", DIGEST("SHA-224") };
 const command cmd_sha256sum = { "sha256sum", DIGEST("SHA-256") };
 const command cmd_sha384sum = { "sha384sum", DIGEST("SHA-384") };
 const command cmd_sha512sum = { "sha512sum", DIGEST("SHA-512") };
+const command cmd_shasum = { "shasum", USAGE, "Print or check SHA sums.", options, COUNT(options), .run = shasum_run };
 const command cmd_cksum = { "cksum", USAGE,          "Print a CRC and a size, or another sum.",
                             options, COUNT(options), .run = cksum_run };
 const command cmd_sum = {

@@ -62,6 +62,38 @@ static void list_add(list *l, span item)
     l->items[l->count++] = item;
 }
 
+/* Sequences that set a color take no room. */
+static size_t shown_width(span text)
+{
+    size_t width = 0;
+    for (span plain; take_line(&text, '\033', &plain);) {
+        width += utf8_width(plain);
+        const char *end = span_starts(text, "[") ? memchr(text.ptr, 'm', text.len) : NULL;
+        if (end)
+            text = span_from(text, (size_t)(end + 1 - text.ptr));
+    }
+    return width;
+}
+
+/* Spells each malformed byte as \xNN. */
+static span escape_malformed(span text)
+{
+    str out = { 0 };
+    size_t copied = 0;
+    for (size_t at = 0; at < text.len;) {
+        uint32_t c;
+        at += utf8_decode(text.ptr + at, text.len - at, &c);
+        if (c < CHAR_RAW)
+            continue;
+        str_add(&out, text.ptr + copied, at - 1 - copied);
+        str_printf(&out, "\\x%02x", c - CHAR_RAW);
+        copied = at;
+    }
+    if (copied)
+        str_add(&out, text.ptr + copied, text.len - copied);
+    return copied ? str_span(&out) : text;
+}
+
 static span cell(list row, size_t index)
 {
     return index < row.count ? row.items[index] : span_of("");
@@ -130,10 +162,10 @@ static void arrange(cmd *c, table *t, bool heading)
     for (size_t index = 0; index < t->column_count; index++) {
         if (listed_at(c, t, HIDE, index) != SIZE_MAX)
             continue;
-        column added = { index, heading ? utf8_width(cell(t->names, index)) : 0,
+        column added = { index, heading ? shown_width(cell(t->names, index)) : 0,
                          listed_at(c, t, RIGHT, index) != SIZE_MAX };
         for (size_t row = 0; row < t->row_count; row++)
-            added.width = larger(added.width, utf8_width(cell(t->rows[row], index)));
+            added.width = larger(added.width, shown_width(cell(t->rows[row], index)));
         size_t at = shown++, rank = listed_at(c, t, ORDER, index);
         for (; at && listed_at(c, t, ORDER, t->columns[at - 1].index) > rank; at--)
             t->columns[at] = t->columns[at - 1];
@@ -147,7 +179,7 @@ static void print_row(cmd *c, const table *t, list row)
     for (size_t i = 0; i < t->column_count; i++) {
         const column *col = &t->columns[i];
         span text = cell(row, col->index);
-        size_t padding = col->width - utf8_width(text);
+        size_t padding = col->width - shown_width(text);
         bool last = i + 1 == t->column_count;
         put_repeated(&c->out, ' ', col->right && (text.len || !last) ? padding : 0);
         put_span(&c->out, text);
@@ -223,7 +255,7 @@ static void print_filled(cmd *c, list lines)
     int64_t width = opt_integer(c, WIDTH, "columns argument", 0, columns && atoi(columns) > 0 ? atoi(columns) : 80);
     size_t slot = 0;
     for (size_t i = 0; i < lines.count; i++)
-        slot = larger(slot, utf8_width(lines.items[i]) / 8 * 8 + 8);
+        slot = larger(slot, shown_width(lines.items[i]) / 8 * 8 + 8);
     size_t across = larger(smaller(lines.count, (uint64_t)width / slot), 1), down = (lines.count + across - 1) / across;
     bool rows_first = opt_flag(c, ROWS_FIRST);
     for (size_t row = 0; row < down; row++) {
@@ -231,7 +263,7 @@ static void print_filled(cmd *c, list lines)
         for (size_t i = 1; at < lines.count && i <= across; i++, at += step) {
             put_span(&c->out, lines.items[at]);
             if (i < across && at + step < lines.count)
-                put_repeated(&c->out, '\t', slot / 8 - utf8_width(lines.items[at]) / 8);
+                put_repeated(&c->out, '\t', slot / 8 - shown_width(lines.items[at]) / 8);
         }
         put_char(&c->out, '\n');
     }
@@ -246,6 +278,7 @@ static int column_run(cmd *c)
     for (int i = 0; i == 0 || i < c->argc; i++) {
         span text = { 0 }, line;
         load_input(c, operand_or_stdin(c, i), &text);
+        text = escape_malformed(text);
         while (take_line(&text, '\n', &line)) {
             size_t blanks = 0;
             while (blanks < line.len && is_space(line.ptr[blanks]))

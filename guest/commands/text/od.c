@@ -223,10 +223,25 @@ static void dump_strings(cmd *c, const od *s, joined_input *input, uint64_t addr
     }
 }
 
+/* POSIX's last operand [+]OFFSET[.][b]: octal, or decimal with the point, and in blocks of 512 with the b. */
+static uint64_t take_offset_operand(cmd *c)
+{
+    const char *word = c->argc ? c->argv[c->argc - 1] : "";
+    if (c->argc > 2 || opt_latest(c, RADIX, WIDTH, -1) >= 0 || !(*word == '+' || (c->argc == 2 && is_digit(*word))))
+        return 0;
+    char *end;
+    uint64_t offset = strtoull(word, &end, strchr(word, '.') ? 10 : strpbrk(word, "xX") ? 16 : 8);
+    const char *unit = end + (*end == '.');
+    if (end == word || (*unit && !same_text(unit, "b")))
+        return 0;
+    c->argc--;
+    return *unit ? offset * 512 : offset;
+}
+
 static int od_run(cmd *c)
 {
     od s = parse(c);
-    uint64_t skipped = opt_offset(c, SKIP, "-j argument", 0);
+    uint64_t skipped = opt_offset(c, SKIP, "-j argument", take_offset_operand(c));
     joined_input input = { .c = c, .left = opt_offset(c, LIMIT, "-N argument", UINT64_MAX) };
     bool short_input = joined_skip(&input, skipped) < skipped;
     if (!input.opened_any)
