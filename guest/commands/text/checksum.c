@@ -15,7 +15,8 @@ static const cmd_option options[] = {
     [TEXT] = { 't', "text", OPT_FLAG, "put a space before each name (the default)" },
     [TAG] = { 0, "tag", OPT_FLAG, "print ALGORITHM (NAME) = SUM" },
     [UNTAGGED] = { 0, "untagged", OPT_FLAG, "print SUM  NAME" },
-    [ALGORITHM] = { 'a', "algorithm", OPT_TEXT, "for cksum: crc, bsd, sysv, md5, sha1, sha256 and so on; for shasum: 1, 256 and so on" },
+    [ALGORITHM] = { 'a', "algorithm", OPT_TEXT,
+                    "for cksum: crc, bsd, sysv, md5, sha1, sha256 and so on; for shasum: 1, 256 and so on" },
 };
 
 static const char *const tags[] = { "MD5", "SHA1", "SHA224", "SHA256", "SHA384", "SHA512" };
@@ -209,7 +210,9 @@ static void check_list(cmd *c, reader *in, const char *path, void *state)
         counts[outcome]++;
         if (outcome == MALFORMED && manner == WARN)
             cmd_warn(c, "%s: %zu: improperly formatted %s checksum line", list, number,
-                     kind < SUM_CRC ? tags[kind] : kind == ANY_SHA ? "SHA" : "CRC");
+                     kind < SUM_CRC    ? tags[kind]
+                     : kind == ANY_SHA ? "SHA"
+                                       : "CRC");
     }
     if (!(counts[UNREADABLE] + counts[MISMATCHED] + counts[MATCHED] + counts[MISSING])) {
         cmd_error(c, "%s: no properly formatted checksum lines found", list);

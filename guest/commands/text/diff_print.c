@@ -228,7 +228,8 @@ static void print_headers(const diff_job *job)
             put_text(job->out, file->label);
         } else {
             str time = { 0 };
-            time_add(&job->how->face, &time, unified || !locale_is_bytes() ? FULL_TIME_FORMAT : "%a %b %e %H:%M:%S %Y", file->modified_ns);
+            time_add(&job->how->face, &time, unified || !locale_is_bytes() ? FULL_TIME_FORMAT : "%a %b %e %H:%M:%S %Y",
+                     file->modified_ns);
             diff_put_name(job->out, file->name);
             put_format(job->out, "\t%s", str_text(&time));
         }

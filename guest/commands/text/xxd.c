@@ -36,6 +36,8 @@ static const cmd_option options[] = {
     [UPPER] = { 'u', NULL, OPT_FLAG, "use capital digits" },
 };
 
+enum { MOST_COLUMNS = 256 };
+
 typedef struct {
     size_t columns, group;
     const char *digits;
@@ -86,7 +88,7 @@ static void put_dump_line(writer *out, const layout *l, span bytes, uint64_t off
 {
     size_t byte_width = l->bits ? 8 : 2, group_width = l->group * byte_width + 1;
     size_t text_start = (group_width * l->columns - 1) / l->group + 2;
-    char line[256 * 10 + 512];
+    char line[MOST_COLUMNS * 18]; /* one group of bits, as much again to spare, and the text */
     memset(line, ' ', text_start + l->columns + group_width);
     for (size_t i = 0; i < bytes.len; i++) {
         unsigned char byte = (unsigned char)bytes.ptr[i];
@@ -103,7 +105,7 @@ static void put_dump_line(writer *out, const layout *l, span bytes, uint64_t off
 /* With -a a run of lines of zeros shows its first, and a star for two or more others. The input's last line shows. */
 static void dump(cmd *c, const layout *l, reader *in, uint64_t left, uint64_t offset)
 {
-    static const char nothing[256];
+    static const char nothing[MOST_COLUMNS];
     span zeros = { nothing, l->columns }, bytes;
     uint64_t run = 0;
     for (bool more = true, skips = opt_flag(c, AUTOSKIP); more; left -= bytes.len, offset += bytes.len) {
@@ -219,7 +221,7 @@ static layout parse_layout(cmd *c)
                  .decimal = opt_flag(c, DECIMAL) };
     bool plain = opt_flag(c, PLAIN), array = opt_flag(c, INCLUDE);
     int64_t usual = plain ? 30 : array ? 12 : l.bits ? 6 : 16, columns = signed_option(c, COLUMNS, usual);
-    if (columns < 0 || columns > (plain || array ? INT32_MAX : 256))
+    if (columns < 0 || columns > (plain || array ? INT32_MAX : MOST_COLUMNS))
         cmd_fail(c, "invalid number of columns (max. 256).");
     l.columns = (size_t)(columns || plain ? columns : usual);
     int64_t group = signed_option(c, GROUP, l.bits ? 1 : l.little_endian ? 4 : 2);
