@@ -244,7 +244,7 @@ static bool start_folder(copier *how, const copy_job *job, tree_copy *tree)
         cmd_error(c, "cannot overwrite non-directory %s with directory %s", quoted(job->to), quoted(job->from));
         return false;
     }
-    if (!error && same_file(&job->source, &target)) {
+    if (!error && how->replace != REPLACE_NEVER && same_file(&job->source, &target)) {
         cmd_error(c, "%s and %s are the same file", quoted(job->from), quoted(job->to));
         return false;
     }

@@ -114,8 +114,8 @@ static bool copy_parents(copier *how, const char *from, const char *to)
         char *target = task_memdup(to, shift + (size_t)(slash - from));
         file_info info;
         int error = sys_stat(source, &info);
-        if (error)
-            return file_error(how->c, "failed to get attributes of", source, error);
+        if (error || info.type != FILE_FOLDER)
+            return file_error(how->c, "failed to get attributes of", source, error ? error : -ENOTDIR);
         if (is_folder(target))
             continue;
         if ((error = sys_mkdir(target, how->drops_mode ? 0777 : info.mode | 0700)))
