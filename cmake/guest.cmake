@@ -3,7 +3,8 @@ set(GUEST_OUT ${CMAKE_BINARY_DIR}/guest)
 set(ROOT ${CMAKE_CURRENT_SOURCE_DIR})
 set(ZIG_ENV ${CMAKE_COMMAND} -E env ZIG_GLOBAL_CACHE_DIR=${ZIG_CACHE} ZIG_LOCAL_CACHE_DIR=${ZIG_CACHE})
 set(WASM_TARGET --target=wasm32-wasi -mcpu=lime1+simd128+bulk_memory -O2 -g0 -fno-sanitize=all -fno-stack-protector)
-set(NODE ${CMAKE_COMMAND} -E env HUTCH_NODE_MODULES=${NODE_MODULES} HUTCH_TZDATA=${TZDATA_DIR} node)
+set(NODE ${CMAKE_COMMAND} -E env HUTCH_NODE_MODULES=${NODE_MODULES} HUTCH_TZDATA=${TZDATA_DIR}
+         HUTCH_CLDR=${CLDR_DIR} node)
 file(GLOB tool_modules CONFIGURE_DEPENDS tools/lib/*.mjs)
 
 # Compiles each of SOURCES to wasm, and appends the objects to the list named `into`.

@@ -28,6 +28,19 @@ TZDATA = "tzdata==2026.6"
 JQ = "jq==1.13.0"
 JQ_SHA256 = "e62bdddeab3b8a0a404581a7bb6f1e8c4cc6082280870031f746074f4cac52c0"
 
+# Unicode's locale data, from npm. Installed whole it would take a gigabyte, so only what the assets need is unpacked.
+CLDR_LANGUAGES = "ar bg ca cs da de el en es fi fr he hi hr hu id it ja ko ms nb nl no pl pt ro ru sk sv th tr uk vi zh"
+CLDR_PACKAGES = {
+    "cldr@8.0.0": "1e1da9d722452fc6cb2ccd15704079033b6526bbf4cb6f3b237658838ed30175",
+    "cldr-bcp47@48.2.0": "b4a4f36a891b9fde1ffeddf1b1cb7f87d025656a58415291a96b563a82700fe0",
+    "cldr-core@48.2.0": "5310e0c7a06c1feb83dc8e54c8584bbe0b9c2ea8320172a18d541986b124585d",
+    "cldr-dates-full@48.2.0": "0256f1cefeca14f7d515be4872dda48fcdd7e75381430f25aafd0143eae5b430",
+    "cldr-localenames-full@48.2.0": "7f2ac7fd3b5d90f56ad127f9ed5ae67b58b3e556818f55530b9f47bb81bcde57",
+    "cldr-misc-full@48.2.0": "c6ba8384d7ea8701cf86935db0461379231ddd970cc41c249f4a33b9857ded3c",
+    "cldr-numbers-full@48.2.0": "2d17a1453c559a62112caeed52e0bcfe3cb8539c99d239ae7b7ed4d0827679d9",
+    "cldr-units-full@48.2.0": "754d55f183570c53029a77493302f432fb3e905df35a715f9cb022e2ebcb093c",
+}
+
 # Program, least version, and how to get it.
 BUILD_TOOLS = [
     ("cc", (), "a C compiler: apt install build-essential"),
@@ -160,6 +173,25 @@ def unpack_jq(folder: Path) -> None:
                     path.write_bytes(content.read())
 
 
+def unpack_cldr(folder: Path) -> None:
+    locale = rf"({CLDR_LANGUAGES.replace(' ', '|')})([-_]\w+)*"
+    xml = rf"collation/{locale}\.xml|uca/allkeys_CLDR\.txt|main/th\.xml"
+    wanted = re.compile(rf"package/(?:3rdparty/cldr/common/({xml})|((main/{locale}/|supplemental/|bcp47/)?[\w-]+\.json))")
+    run("npm", "pack", "--silent", "--ignore-scripts", *CLDR_PACKAGES, cwd=folder)
+    for package, sha256 in CLDR_PACKAGES.items():
+        archive = folder / f"{package.replace('@', '-')}.tgz"
+        if hashlib.sha256(archive.read_bytes()).hexdigest() != sha256:
+            sys.exit(f"{archive} does not have the pinned hash")
+        with tarfile.open(archive) as files:
+            for member in files:
+                match = wanted.fullmatch(member.name)
+                if match and (content := files.extractfile(member)):
+                    path = folder / (match[1] or member.name.removeprefix("package/"))
+                    path.parent.mkdir(parents=True, exist_ok=True)
+                    path.write_bytes(content.read())
+        archive.unlink()
+
+
 def node_modules() -> Path:
     files = [ROOT / "package.json", ROOT / "package-lock.json"]
 
@@ -185,6 +217,7 @@ def places() -> dict[str, Path]:
         "JQ_DIR": patched("jq", jq),
         "ONIGURUMA_DIR": jq / "vendor/oniguruma/src",
         "TZDATA_DIR": pip_package("tzdata", TZDATA) / "tzdata",
+        "CLDR_DIR": cached("cldr", [CLDR_LANGUAGES, *CLDR_PACKAGES.values()], unpack_cldr),
         "WASMTIME_DIR": build_crate("runtime", collect_runtime),
         "PRECOMPILER": build_crate("precompile", collect_precompiler) / "hutch-precompile",
     }

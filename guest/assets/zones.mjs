@@ -1,18 +1,12 @@
 // Each IANA zone becomes the asset zone/NAME, in lower case, as guest/commands/lib/zone.c reads it: its name, the name
 // of a zone with the same history, and if there is none, that history.
 import { readFileSync } from 'node:fs';
+import { varint } from './lib/varint.mjs';
 
 const HEADER = 44;
 const MOST_PERIODS = 32;
 
 const text = (string) => [...Buffer.from(string), 0];
-
-function integer(number) {
-  const bytes = [];
-  let rest = Math.abs(number) * 2 + (number < 0 ? 1 : 0);
-  for (; rest >= 128; rest = Math.floor(rest / 128)) bytes.push(128 + (rest % 128));
-  return [...bytes, rest];
-}
 
 /** Reads the second, 64-bit block of a TZif file (RFC 9636). */
 function history(file) {
@@ -21,12 +15,12 @@ function history(file) {
   if (periods > MOST_PERIODS) throw new Error(`a zone has ${periods} kinds of period`);
   const periodsAt = HEADER + 9 * changes;
   const names = data.toString('latin1', periodsAt + 6 * periods);
-  const bytes = [...integer(changes), ...text(names.split('\n').at(-2)), ...integer(periods)];
+  const bytes = [...varint(changes), ...text(names.split('\n').at(-2)), ...varint(periods)];
   for (let at = periodsAt; at < periodsAt + 6 * periods; at += 6) {
-    bytes.push(...integer(data.readInt32BE(at)), ...integer(data[at + 4]), ...text(names.slice(data[at + 5]).split('\0')[0]));
+    bytes.push(...varint(data.readInt32BE(at)), ...varint(data[at + 4]), ...text(names.slice(data[at + 5]).split('\0')[0]));
   }
   const timeOf = (i) => (i < 0 ? 0 : Number(data.readBigInt64BE(HEADER + 8 * i)));
-  for (let i = 0; i < changes; i++) bytes.push(...integer(timeOf(i) - timeOf(i - 1)), ...integer(data[HEADER + 8 * changes + i]));
+  for (let i = 0; i < changes; i++) bytes.push(...varint(timeOf(i) - timeOf(i - 1)), ...varint(data[HEADER + 8 * changes + i]));
   return bytes;
 }
 

@@ -34,6 +34,9 @@ zone *zone_named(const char *name);
 /* Spelled as IANA does. Empty for a POSIX rule. */
 const char *zone_name(const zone *z);
 
+/* A zone holds no pointer, so a copy of this many bytes is one too. */
+size_t zone_size(const zone *z);
+
 typedef struct {
     int32_t offset; /* seconds east of Greenwich */
     bool is_dst;
@@ -46,9 +49,6 @@ zone_period zone_period_at(const zone *z, int64_t seconds);
 /* The instant at which the zone's clocks show `wall`, which counts as if they were in UTC. As in JavaScript, a time
  * that comes twice is the first, and one that is skipped moves forward by the length of the gap. */
 int64_t zone_instant_of(const zone *z, int64_t wall);
-
-/* The first change of offset after `seconds`, or the last one before it. False if there is none. */
-bool zone_change(const zone *z, int64_t seconds, bool after, int64_t *out);
 
 typedef struct {
     int64_t year;

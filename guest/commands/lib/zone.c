@@ -1,4 +1,5 @@
 /* Zones, from the assets that guest/assets/zones.mjs builds. */
+#include "commands/lib/varint.h"
 #include "commands/lib/zone_rule.h"
 #include "kernel/host.h"
 
@@ -19,18 +20,6 @@ struct zone {
     change changes[];
 };
 
-/* Seven bits a byte, the low ones first, with the sign in the lowest. */
-static int64_t take_integer(const char **at)
-{
-    uint64_t bits = 0;
-    for (int shift = 0;; shift += 7) {
-        uint8_t byte = (uint8_t)*(*at)++;
-        bits |= (uint64_t)(byte & 0x7F) << shift;
-        if (byte < 0x80)
-            return bits & 1 ? -(int64_t)(bits >> 1) : (int64_t)(bits >> 1);
-    }
-}
-
 static const char *take_text(const char **at)
 {
     const char *text = *at;
@@ -40,20 +29,20 @@ static const char *take_text(const char **at)
 
 static zone *read_history(const char *at)
 {
-    size_t count = (size_t)take_integer(&at);
+    size_t count = (size_t)take_varint(&at);
     zone *z = task_zalloc(sizeof *z + count * sizeof(change));
     z->count = count;
     zone_rule_parse(take_text(&at), &z->rule);
-    for (zone_period *p = z->periods, *end = p + take_integer(&at); p < end; p++) {
-        p->offset = (int32_t)take_integer(&at);
-        p->is_dst = take_integer(&at);
+    for (zone_period *p = z->periods, *end = p + take_varint(&at); p < end; p++) {
+        p->offset = (int32_t)take_varint(&at);
+        p->is_dst = take_varint(&at);
         const char *abbreviation = take_text(&at);
         memcpy(p->abbreviation, abbreviation, strlen(abbreviation) + 1);
     }
     int64_t seconds = 0;
     for (size_t i = 0; i < count; i++) {
-        z->changes[i].seconds = seconds += take_integer(&at);
-        z->changes[i].period = (uint8_t)take_integer(&at);
+        z->changes[i].seconds = seconds += take_varint(&at);
+        z->changes[i].period = (uint8_t)take_varint(&at);
     }
     return z;
 }
@@ -130,6 +119,11 @@ const char *zone_name(const zone *z)
     return z->name;
 }
 
+size_t zone_size(const zone *z)
+{
+    return sizeof *z + z->count * sizeof(change);
+}
+
 static size_t changes_up_to(const zone *z, int64_t seconds)
 {
     size_t low = 0, high = z->count;
@@ -160,30 +154,4 @@ int64_t zone_instant_of(const zone *z, int64_t wall)
         return wall - before;
     int32_t after = zone_period_at(z, wall + SECONDS_PER_DAY).offset;
     return wall - (zone_period_at(z, wall - after).offset == after ? after : before);
-}
-
-/* This also finds changes of name alone. */
-static bool any_change(const zone *z, int64_t seconds, bool after, int64_t *out)
-{
-    size_t past = changes_up_to(z, seconds - !after);
-    if (past == z->count && z->rule.has_summer) {
-        *out = zone_rule_change(&z->rule, seconds, after);
-        if (past == 0 || *out > z->changes[past - 1].seconds)
-            return true;
-    }
-    if (past == (after ? z->count : 0))
-        return false;
-    *out = z->changes[past - !after].seconds;
-    return true;
-}
-
-bool zone_change(const zone *z, int64_t seconds, bool after, int64_t *out)
-{
-    for (size_t tries = 0; z && tries <= z->count && any_change(z, seconds, after, &seconds); tries++) {
-        if (zone_period_at(z, seconds - 1).offset != zone_period_at(z, seconds).offset) {
-            *out = seconds;
-            return true;
-        }
-    }
-    return false;
 }

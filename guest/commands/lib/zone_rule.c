@@ -111,14 +111,3 @@ zone_period zone_rule_period_at(const zone_rule *rule, int64_t seconds)
     bool is_summer = start < end ? seconds >= start && seconds < end : seconds >= start || seconds < end;
     return is_summer ? rule->summer : rule->standard;
 }
-
-int64_t zone_rule_change(const zone_rule *rule, int64_t seconds, bool after)
-{
-    int64_t year = year_of(seconds), best = after ? INT64_MAX : INT64_MIN;
-    for (int i = 0; i < 6; i++) {
-        int64_t change = change_in(rule, year - 1 + i / 2, i % 2);
-        if (after ? change > seconds && change < best : change < seconds && change > best)
-            best = change;
-    }
-    return best;
-}

@@ -17,6 +17,3 @@ typedef struct {
 
 bool zone_rule_parse(const char *text, zone_rule *out);
 zone_period zone_rule_period_at(const zone_rule *rule, int64_t seconds);
-
-/* For a rule that has a summer: its first change after `seconds`, or its last one before. */
-int64_t zone_rule_change(const zone_rule *rule, int64_t seconds, bool after);

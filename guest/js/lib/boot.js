@@ -32,6 +32,7 @@ for (const name of ['require', 'module', 'exports', '__filename', '__dirname']) 
   Object.defineProperty(globalThis, name, { get: () => require('modules/commonjs').scope[name](), set, configurable: true });
 }
 
+require('intl/hooks');
 Object.defineProperty(Math, 'random', plain(core.random));
 const math = binding('math');
 for (const name of Object.getOwnPropertyNames(math)) Math[name] = math[name];

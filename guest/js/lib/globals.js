@@ -2,6 +2,8 @@
 
 module.exports = {
   console: ['console'],
+  intl: ['Intl'],
+  'packages/temporal': ['Temporal'],
   process: ['process'],
   timers: ['setTimeout', 'clearTimeout', 'setInterval', 'clearInterval', 'setImmediate', 'clearImmediate'],
   tools: ['tools'],

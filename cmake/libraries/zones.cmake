@@ -1,1 +1,0 @@
-guest_assets(zones ${TZDATA_DIR}/zones)

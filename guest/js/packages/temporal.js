@@ -1,0 +1,1 @@
+export { Intl, Temporal, toTemporalInstant } from 'temporal-polyfill/implementation';
