@@ -173,10 +173,16 @@ def unpack_jq(folder: Path) -> None:
                     path.write_bytes(content.read())
 
 
+def cldr_files() -> str:
+    """A pattern for what to unpack. Its first group is the path of a file of CLDR's own, or its second that of JSON."""
+    locale = rf"(?:{CLDR_LANGUAGES.replace(' ', '|')})(?:[-_]\w+)*"
+    own = rf"collation/{locale}\.xml|uca/allkeys_CLDR\.txt|main/(?:root|th)\.xml"
+    folders = f"main/{locale}/|supplemental/|bcp47/"
+    return rf"package/(?:3rdparty/cldr/common/({own})|((?:{folders})?[\w-]+\.json|LICENSE))"
+
+
 def unpack_cldr(folder: Path) -> None:
-    locale = rf"({CLDR_LANGUAGES.replace(' ', '|')})([-_]\w+)*"
-    xml = rf"collation/{locale}\.xml|uca/allkeys_CLDR\.txt|main/th\.xml"
-    wanted = re.compile(rf"package/(?:3rdparty/cldr/common/({xml})|((main/{locale}/|supplemental/|bcp47/)?[\w-]+\.json))")
+    wanted = re.compile(cldr_files())
     run("npm", "pack", "--silent", "--ignore-scripts", *CLDR_PACKAGES, cwd=folder)
     for package, sha256 in CLDR_PACKAGES.items():
         archive = folder / f"{package.replace('@', '-')}.tgz"
@@ -186,7 +192,7 @@ def unpack_cldr(folder: Path) -> None:
             for member in files:
                 match = wanted.fullmatch(member.name)
                 if match and (content := files.extractfile(member)):
-                    path = folder / (match[1] or member.name.removeprefix("package/"))
+                    path = folder / (match[1] or match[2])
                     path.parent.mkdir(parents=True, exist_ok=True)
                     path.write_bytes(content.read())
         archive.unlink()
@@ -217,7 +223,7 @@ def places() -> dict[str, Path]:
         "JQ_DIR": patched("jq", jq),
         "ONIGURUMA_DIR": jq / "vendor/oniguruma/src",
         "TZDATA_DIR": pip_package("tzdata", TZDATA) / "tzdata",
-        "CLDR_DIR": cached("cldr", [CLDR_LANGUAGES, *CLDR_PACKAGES.values()], unpack_cldr),
+        "CLDR_DIR": cached("cldr", [cldr_files(), *CLDR_PACKAGES.values()], unpack_cldr),
         "WASMTIME_DIR": build_crate("runtime", collect_runtime),
         "PRECOMPILER": build_crate("precompile", collect_precompiler) / "hutch-precompile",
     }

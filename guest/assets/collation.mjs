@@ -59,7 +59,7 @@ function encode(entries) {
 function scriptRange(root, script) {
   if (script === 'Hani') return [[FIRST_HAN, FIRST_UNASSIGNED]];
   if (!SCRIPTS[script]) return [];
-  const isLetter = ([text, elements]) => elements.length === 1 && /^[\p{Ll}\p{Lo}]$/u.test(text) && SCRIPTS[script].test(text);
+  const isLetter = ([text, elements]) => elements.length === 1 && /^[\p{Ll}\p{Lo}\p{M}]$/u.test(text) && SCRIPTS[script].test(text);
   const primaries = [...root].filter(isLetter).map(([, [only]]) => numbersOf(only)[0]).filter((primary) => primary >= numbersOf(root.get('a')[0])[0]);
   return [[Math.min(...primaries), Math.max(...primaries) + 4096]];
 }

@@ -1,7 +1,7 @@
 // CLDR, as JSON. The asset intl/SECTION/LOCALE holds what the locale changes in its parent's section, and is left out if
 // that is nothing. The assets intl/NAME hold what all locales share. guest/js/lib/intl/data.js reads them.
 import { filterKeys, localeFile, locales, mapValues, parentOf, readJson, supplemental, withPrefix } from './lib/cldr.mjs';
-import { cities, fields, gregory, thaiBuddhist, zoneFacts, zoneNames } from './lib/date-data.mjs';
+import { cities, fields, gregory, iso8601, thaiBuddhist, zoneFacts, zoneNames } from './lib/date-data.mjs';
 import { currencyNames, currencySymbols, numbers, UNITS, units } from './lib/number-data.mjs';
 
 const { likelySubtags } = supplemental('likelySubtags');
@@ -72,7 +72,8 @@ function shared() {
       calendars: supplemental('calendarPreferenceData').calendarPreferenceData,
       rightToLeft: Object.keys(filterKeys(readJson('scriptMetadata.json').scriptMetadata, (script, entry) => entry.rtl === 'YES')),
     },
-    'buddhist/th': thaiBuddhist(),
+    buddhist: thaiBuddhist(),
+    iso8601: iso8601(),
     ...zoneFacts(),
   };
 }

@@ -1,6 +1,7 @@
 /* A JavaScript run. Runs share one realm, so what a script declares is there for the next. A `node` command has
  * a realm of its own. */
 #include "core/run/result.h"
+#include "js/type_arguments.h"
 #include "js/values.h"
 #include "kernel/imports.h"
 #include "kernel/stepped.h"
@@ -29,7 +30,6 @@ static bool starts_with_fence(const char *code)
     return strncmp(code + strspn(code, " \t\r\n\xEF\xBB\xBF"), "```", 3) == 0;
 }
 
-/* Some TypeScript compiles as JavaScript, with another meaning: f<T>(x). */
 static bool is_named_as_typescript(const char *name)
 {
     const char *extension = strrchr(name, '.');
@@ -38,7 +38,8 @@ static bool is_named_as_typescript(const char *name)
 
 static JSValue compile_script(realm *r)
 {
-    if (!starts_with_fence(r->script->code) && !is_named_as_typescript(r->script->name)) {
+    if (!starts_with_fence(r->script->code) && !is_named_as_typescript(r->script->name) &&
+        !may_have_type_arguments((bytes){ r->script->code, r->script->code_len })) {
         JSValue compiled = compile(r, r->script->code, r->script->code_len);
         if (!JS_IsException(compiled))
             return compiled;

@@ -49,19 +49,32 @@ export function gregory(locale) {
   return data;
 }
 
-/** Thai counts years in the Buddhist era. CLDR's JSON for that calendar is not on npm, so this reads the XML. */
-export function thaiBuddhist() {
-  const xml = /<calendar type="buddhist">[^]*?<\/calendar>/.exec(readText('main/th.xml'))[0];
-  const find = (text, pattern) => [...text.matchAll(pattern)].map((match) => match.slice(1)).filter((found) => found.at(-1) !== '↑↑↑');
-  const data = { ...filterKeys(gregory('th'), (key) => !/^(skeleton|interval)\//.test(key)), ...patterns(calendarOf('th', 'generic')) };
-  for (const [style, pattern] of find(xml, /<dateFormatLength type="(\w+)">\s*<dateFormat>\s*<pattern>(.*?)</g)) data.date[style] = pattern;
-  for (const [skeleton, pattern] of find(xml, /<dateFormatItem id="([^"QwW]+)">(.*?)</g)) data[`skeleton/${skeleton}`] = pattern;
-  for (const [skeleton, item] of find(xml, /<intervalFormatItem id="(\w+)">([^]*?)<\/intervalFormatItem/g)) {
-    data[`interval/${skeleton}`] = { ...data[`interval/${skeleton}`], ...Object.fromEntries(find(item, /<greatestDifference id="(\w)">(.*?)</g)) };
-  }
-  const era = (element) => find(xml, new RegExp(`<${element}>\\s*<era type="0">(.*?)<`, 'g'))[0];
-  return { ...data, 'eras/wide': era('eraNames'), 'eras/abbreviated': era('eraAbbr'), 'eras/narrow': era('eraNarrow') ?? era('eraAbbr') };
+// CLDR's JSON for the other calendars is not on npm, so they come from its XML.
+
+const calendarXml = (locale, type) => new RegExp(`<calendar type="${type}">[^]*?</calendar>`).exec(readText(`main/${locale}.xml`))[0];
+const findIn = (xml, pattern) => [...xml.matchAll(pattern)].map((match) => match.slice(1)).filter((found) => found.at(-1) !== '↑↑↑');
+
+/** Puts the patterns that the XML has in place of those in `data`. */
+function withXmlPatterns(data, xml) {
+  const styles = (element) => Object.fromEntries(findIn(xml, new RegExp(`<${element}Length type="(\\w+)">\\s*<${element}>\\s*<pattern>(.*?)<`, 'g')));
+  const skeletons = Object.fromEntries(findIn(xml, /<dateFormatItem id="([^"QwW]+)">(.*?)</g));
+  const intervals = findIn(xml, /<intervalFormatItem id="(\w+)">([^]*?)<\/intervalFormatItem/g).map(([skeleton, item]) => [
+    `interval/${skeleton}`,
+    { ...data[`interval/${skeleton}`], ...Object.fromEntries(findIn(item, /<greatestDifference id="(\w)">(.*?)</g)) },
+  ]);
+  const own = { date: styles('dateFormat'), time: styles('timeFormat') };
+  return { ...data, ...mapValues(own, (table, key) => ({ ...data[key], ...table })), ...prefixed('skeleton/', skeletons), ...Object.fromEntries(intervals) };
 }
+
+/** Thai counts years in the Buddhist era. As for any other calendar, names that it leaves out are the Gregorian ones. */
+export function thaiBuddhist() {
+  const xml = calendarXml('th', 'buddhist');
+  const era = (element) => findIn(xml, new RegExp(`<${element}>\\s*<era type="0">(.*?)<`, 'g'))[0];
+  const eras = { 'eras/wide': era('eraNames'), 'eras/abbreviated': era('eraAbbr'), 'eras/narrow': era('eraNarrow') ?? era('eraAbbr') };
+  return { ...withXmlPatterns(patterns(calendarOf('th', 'generic')), xml), ...eras };
+}
+
+export const iso8601 = () => withXmlPatterns({}, calendarXml('root', 'iso8601'));
 
 export function fields(locale) {
   const wanted = filterKeys(localeFile(locale, 'dateFields').dates.fields, (name) => !/^(sun|mon|tue|wed|thu|fri|sat)\b|Of/.test(name));

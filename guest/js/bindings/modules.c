@@ -2,6 +2,7 @@
 #include "js/modules.h"
 
 #include "js/realm.h"
+#include "js/type_arguments.h"
 #include "kernel/imports.h"
 
 #include <stdio.h>
@@ -128,7 +129,19 @@ static JSValue has(JSContext *ctx, JSValueConst self, int argc, JSValueConst *ar
     return JS_NewBool(ctx, host_query(QUERY_ASSET, (uintptr_t)asset, strlen(asset)) >= 0);
 }
 
+/* mayHaveTypeArguments(source) */
+static JSValue look_for_type_arguments(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+{
+    js_bytes source;
+    if (!js_bytes_get(ctx, argv[0], &source))
+        return JS_EXCEPTION;
+    bool found = may_have_type_arguments(source.data);
+    js_bytes_release(ctx, &source);
+    return JS_NewBool(ctx, found);
+}
+
 static const JSCFunctionListEntry functions[] = {
+    JS_CFUNC_DEF("mayHaveTypeArguments", 1, look_for_type_arguments),
     JS_CFUNC_MAGIC_DEF("evaluateWrapped", 2, on_text, WRAPPED),
     JS_CFUNC_MAGIC_DEF("runScript", 2, on_text, SCRIPT),
     JS_CFUNC_MAGIC_DEF("split", 2, on_text, SPLIT),

@@ -17,7 +17,7 @@ function supportedValuesOf(key) {
   const { section, shared } = require('intl/data');
   switch (`${key}`) {
     case 'calendar':
-      return ['buddhist', 'gregory'];
+      return ['buddhist', 'gregory', 'iso8601'];
     case 'collation':
       return ['phonebk', 'pinyin', 'stroke', 'trad'];
     case 'currency':

@@ -31,6 +31,15 @@ function usualHourCycle(locale) {
   return (twelveHours[`${locale.split('-')[0]}-${region}`] ?? twelveHours[region]) === 'h' ? 'h12' : 'h23';
 }
 
+/** Another calendar has skeletons of its own, and takes what else it lacks from the Gregorian. */
+function calendarData(name, locale) {
+  const gregory = section('gregory', locale);
+  if (name === 'gregory') return gregory;
+  const data = {};
+  for (const key in gregory) if (!/^(skeleton|interval)\//.test(key)) data[key] = gregory[key];
+  return Object.assign(data, shared(name));
+}
+
 function readHourCycle(request) {
   const hour12 = request.flag('hour12');
   const given = request.choice('hourCycle', Object.keys(HOUR_LETTERS));
@@ -79,14 +88,14 @@ class DateFormatter {
   constructor(locales, options, kind) {
     const request = new Request('DateTimeFormat', locales, options);
     const { locale } = request;
-    const calendars = /^th\b/.test(locale) ? ['buddhist', 'gregory'] : ['gregory'];
+    const calendars = /^th\b/.test(locale) ? ['buddhist', 'gregory', 'iso8601'] : ['gregory', 'iso8601'];
     const calendar = request.supported('calendar', request.keyword('ca', request.text('calendar')?.toLowerCase()) ?? calendars[0], calendars);
     const numberingSystem = request.numberingSystem();
     const hourCycle = readHourCycle(request);
     const timeZone = request.text('timeZone');
     this.locale = locale;
     this.isBuddhist = calendar === 'buddhist';
-    this.calendar = section(calendar, this.isBuddhist ? 'th' : locale);
+    this.calendar = calendarData(calendar, locale);
     this.zone = timeZone === undefined ? localZone() : zoneNamed(timeZone);
     this.write = digitWriter(numberingSystem);
     this.point = forNumbers(locale, numberingSystem, 'symbols').decimal;

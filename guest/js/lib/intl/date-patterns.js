@@ -6,7 +6,7 @@ const { fill, section } = require('intl/data');
 const [ERA, YEAR, MONTH, WEEKDAY, DAY, PERIOD, HOUR, MINUTE, SECOND, FRACTION, ZONE] = Array(11).keys();
 const FIELD_LETTERS = ['G', 'yYuUr', 'ML', 'Eec', 'd', 'abB', 'hKHk', 'm', 's', 'S', 'zOvVZ'];
 const APPEND_KEYS = ['Era', 'Year', 'Month', 'Day-Of-Week', 'Day', '', 'Hour', 'Minute', 'Second', '', 'Timezone'];
-const NAME_KEYS = ['era', 'year', 'month', 'weekday', 'day', '', 'hour', 'minute', 'second', '', 'zone'];
+const NAME_KEYS = ['era', 'year', 'month', 'weekday', 'day', 'dayperiod', 'hour', 'minute', 'second', '', 'zone'];
 const DATE_FIELDS = (1 << PERIOD) - 1;
 const [NUMERIC, STEP, MISSING] = [0x100, 0x10, 0x1000];
 
@@ -107,8 +107,8 @@ class Matcher {
       }
       ({ entry, missing } = this.closest(missing));
       const field = 31 - Math.clz32(entry.mask);
-      const glue = this.calendar.append[APPEND_KEYS[field]] ?? '{0}';
-      const name = glue.includes('{2}') ? section('fields', this.locale)[NAME_KEYS[field]].name : '';
+      const glue = this.calendar.append[APPEND_KEYS[field]] ?? '{0} ├{2}: {1}┤';
+      const name = glue.includes('{2}') ? (section('fields', this.locale)[NAME_KEYS[field]]?.name ?? 'fraction') : '';
       pattern = fill(glue, pattern, this.adjust(entry, keepsHourWidth), `'${name}'`);
     }
     return pattern;

@@ -10,12 +10,22 @@ function reach(error) {
   return place ? place.line * 2 ** 24 + place.column : 0;
 }
 
+/** For a source that JavaScript might take in another sense, as it does f<T>(x). */
+function strippedIfPossible(source, file) {
+  try {
+    return require('typescript').strip(source, file);
+  } catch (error) {
+    if (error instanceof SyntaxError) return source;
+    throw error;
+  }
+}
+
 /** Calls `attempt` with the source and, if that has a syntax error, again with its types taken out. */
 function withOrWithoutTypes(source, file, attempt) {
   if (isTypeScript(file)) return attempt(require('typescript').strip(source, file));
   let plainError;
   try {
-    return attempt(source);
+    return attempt(native.mayHaveTypeArguments(source) ? strippedIfPossible(source, file) : source);
   } catch (error) {
     if (!(error instanceof SyntaxError)) throw error;
     plainError = error;
