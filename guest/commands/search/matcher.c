@@ -56,6 +56,25 @@ static void refuse_beyond_rust(cmd *c, span pattern, size_t at, unsigned flags)
                     "Consider enabling multiline mode with the --multiline flag (or -U for short).");
 }
 
+/* Copies a back-reference that Oniguruma spells otherwise: \g1, \g{1}, \k{name} or (?P=name). Returns its length, or 0
+ * if there is none at `at`. */
+static size_t respell_reference(str *out, span pattern, size_t at)
+{
+    size_t start = at + 2, end = start;
+    if (starts(pattern, at, "(?P=")) {
+        end = scan_find(pattern, start += 2, ')');
+    } else if (starts(pattern, at, "\\g{") || starts(pattern, at, "\\k{")) {
+        end = scan_find(pattern, ++start, '}');
+    } else if (starts(pattern, at, "\\g")) {
+        while (end < pattern.len &&
+               ((pattern.ptr[end] >= '0' && pattern.ptr[end] <= '9') || (end == start && pattern.ptr[end] == '-')))
+            end++;
+    }
+    if (end > start)
+        str_printf(out, "\\k<%.*s>", (int)(end - start), pattern.ptr + start);
+    return end > start ? end - at + (start > at + 2) : 0;
+}
+
 /* Copies the escape at `at` as Oniguruma spells it, and returns its length. */
 static size_t respell_escape(str *out, span pattern, size_t at, unsigned flags, bool in_brackets)
 {
@@ -67,6 +86,11 @@ static size_t respell_escape(str *out, span pattern, size_t at, unsigned flags, 
         str_add_text(out, c == '<' ? "\\b(?=\\w)" : "\\b(?!\\w)");
     } else if ((c == 'p' || c == 'P') && left > 2 && pattern.ptr[at + 2] != '{') {
         str_printf(out, "\\%c{%c}", c, pattern.ptr[at + len++]);
+    } else if (starts(pattern, at, "\\N{U+")) {
+        str_add_text(out, "\\x{");
+        len = 5;
+    } else if ((c == 'u' || c == 'U') && starts(pattern, at + 2, "{")) {
+        str_add_text(out, "\\x");
     } else if (c == 'x' && left > 3 && pattern.ptr[at + 2] != '{' && pattern.ptr[at + 2] >= '8' &&
                !(flags & REGEX_BYTES)) {
         str_printf(out, "\\x{%.2s}", pattern.ptr + at + 2);
@@ -95,6 +119,13 @@ static void respell(cmd *c, str *out, span pattern, unsigned flags)
         }
         if (flags & PERL_RUST && !closes_from)
             refuse_beyond_rust(c, pattern, at, flags);
+        if (!(flags & PERL_RUST) && byte == '\\' && at + 1 < pattern.len && memchr("FLlUu", pattern.ptr[at + 1], 5))
+            cmd_fail(c, "Perl's syntax has no \\%c; for a character's code, write \\x{20AC}", pattern.ptr[at + 1]);
+        size_t reference_len = closes_from ? 0 : respell_reference(out, pattern, at);
+        if (reference_len) {
+            len = reference_len;
+            continue;
+        }
         if (byte == '\\' && at + 1 < pattern.len) {
             len = respell_escape(out, pattern, at, flags, closes_from);
             continue;
@@ -135,6 +166,10 @@ static void compile(perl_regex *p, span source, unsigned flags)
     if (status != ONIG_NORMAL) {
         OnigUChar message[ONIG_MAX_ERROR_MESSAGE_LEN];
         onig_error_code_to_str(message, status, &detail);
+        if (status == ONIGERR_UNDEFINED_GROUP_OPTION || status == ONIGERR_UNDEFINED_CALLOUT_NAME)
+            cmd_unsupported(
+                p->c,
+                "(?|...), (*VERB) and flags other than (?imsx) are not supported; rewrite the pattern without them");
         cmd_fail(p->c, "regex parse error: %s", (const char *)message);
     }
     p->region = onig_region_new();
@@ -162,11 +197,27 @@ static regex *make_filter(span patterns, unsigned flags, bool *exact)
     return filter;
 }
 
+static bool has_any(span text, const char *const *words)
+{
+    while (*words && !memmem(text.ptr, text.len, *words, strlen(*words)))
+        words++;
+    return *words;
+}
+
+/* Oniguruma tries a pattern that begins with .* only at the start of a line, even if an assertion such as \b comes
+ * first. A negative look-ahead before it all stops that. */
+static bool needs_guard(span pattern)
+{
+    return has_any(pattern, (const char *const[]){ ".*", ".+", ".{", "\\N", NULL }) &&
+           has_any(pattern, (const char *const[]){ "\\b", "\\B", "\\<", "\\>", "(?=", "(?!", "(?<", NULL });
+}
+
 matcher matcher_for_perl(cmd *c, span patterns, unsigned flags)
 {
     flags |= scan_utf8(patterns, 0) < patterns.len ? REGEX_BYTES : 0;
     bool wrapped = flags & (REGEX_WHOLE | REGEX_WORDS) || scan_find(patterns, 0, '\n') < patterns.len;
     str source = { 0 };
+    str_add_text(&source, needs_guard(patterns) ? "(?!\\b\\B)(?:" : "");
     str_add_text(&source, flags & REGEX_WHOLE ? "^(?:" : flags & REGEX_WORDS ? "(?<!\\w)(?:" : "");
     for (size_t at = 0, end; at <= patterns.len; at = end + 1) {
         end = scan_find(patterns, at, '\n');
@@ -176,6 +227,7 @@ matcher matcher_for_perl(cmd *c, span patterns, unsigned flags)
     }
     if (flags & (REGEX_WHOLE | REGEX_WORDS))
         str_add_text(&source, !(flags & REGEX_WHOLE) ? ")(?!\\w)" : flags & PERL_CRLF ? ")(?=\\r?$)" : ")$");
+    str_add_text(&source, needs_guard(patterns) ? ")" : "");
 
     matcher m = { .perl = task_zalloc(sizeof *m.perl), .delimiter = flags & REGEX_NUL_LINES ? '\0' : '\n' };
     m.perl->c = c;

@@ -260,12 +260,11 @@ static void transliterate(sed *s, const sed_command *step)
 
 static void copy_space(const sed *s, sed_space *to, const sed_space *from, bool append)
 {
-    if (append) {
+    if (append)
         str_add_char(&to->text, s->delimiter);
-    } else {
+    else
         to->text.len = 0;
-        to->terminated = from->terminated;
-    }
+    to->terminated = from->terminated;
     str_add(&to->text, from->text.ptr, from->text.len);
 }
 
@@ -299,7 +298,7 @@ static bool range_fits(sed *s, sed_command *step)
         step->range = RANGE_INSIDE;
         step->range_end = last->kind == ADDRESS_LINE ? last->line : line + last->step;
         if (last->kind == ADDRESS_MULTIPLE && last->step)
-            step->range_end = (line + last->step - 1) / last->step * last->step;
+            step->range_end = line + last->step - line % last->step;
         if (last->kind == ADDRESS_MATCH)
             return true;
     }

@@ -169,7 +169,7 @@ static void open_input(sed *s, const char *name)
     if (s->backup)
         begin_edit(s);
     if (s->separate) {
-        s->line_number = 0;
+        s->line_number = s->hold.text.len = 0;
         sed_reset_ranges(s);
     }
 }
@@ -233,15 +233,14 @@ bool sed_read_line(sed *s, bool append)
 
 static void add_script_file(sed *s, str *script, const char *path)
 {
-    reader in;
-    span text = { 0 };
-    if (cmd_open(s->c, path, &in)) {
-        read_rest(&in, &text);
-        str_add(script, text.ptr, text.len - (text.len && text.ptr[text.len - 1] == '\n'));
-        cmd_close(s->c, path, &in);
-    }
-    if (s->c->status)
-        cmd_exit(s->c, 1);
+    reader in = { .fd = strcmp(path, "-") == 0 ? 0 : sys_open(path, OPEN_READ, 0) };
+    span text;
+    if (in.fd < 0 || !read_rest(&in, &text))
+        sed_fail(s, STATUS_IO, "couldn't open file %s: %s", path, sys_strerror(in.fd < 0 ? in.fd : in.error));
+    str_add(script, text.ptr, text.len - (text.len && text.ptr[text.len - 1] == '\n'));
+    reader_finish(&in);
+    if (in.fd)
+        sys_close(in.fd);
 }
 
 static void load_script(sed *s)
