@@ -4,18 +4,19 @@ file(GLOB_RECURSE CORE_SOURCES CONFIGURE_DEPENDS src/core/*.c)
 file(GLOB HOST_SOURCES CONFIGURE_DEPENDS src/host/*.c)
 file(GLOB_RECURSE CLI_SOURCES CONFIGURE_DEPENDS src/cli/*.c)
 
+include(cmake/core_libraries.cmake)
+add_library(core_libraries STATIC ${CORE_LIBRARY_SOURCES})
+target_include_directories(core_libraries PRIVATE ${CORE_LIBRARY_HEADERS})
+target_compile_options(core_libraries PRIVATE -w -ffunction-sections -fdata-sections ${CORE_LIBRARY_FLAGS})
+
 add_library(settings INTERFACE)
 target_include_directories(settings INTERFACE include src)
-target_include_directories(settings SYSTEM INTERFACE ${YYJSON_DIR} ${WASMTIME_DIR}/include)
-target_compile_definitions(settings INTERFACE _GNU_SOURCE HUTCH_VERSION="${PROJECT_VERSION}" "yyjson_api="
+target_include_directories(settings SYSTEM INTERFACE ${CORE_LIBRARY_HEADERS} ${WASMTIME_DIR}/include)
+target_compile_definitions(settings INTERFACE _GNU_SOURCE HUTCH_VERSION="${PROJECT_VERSION}" "yyjson_api=" SODIUM_STATIC
   GUEST_STACK_BYTES=${GUEST_STACK_BYTES} GUEST_INITIAL_BYTES=${GUEST_INITIAL_BYTES})
 target_compile_options(settings INTERFACE "$<$<COMPILE_LANGUAGE:C>:${WARNINGS}>" -ffunction-sections -fdata-sections
                        -ffile-prefix-map=${ROOT}/=)
 target_link_options(settings INTERFACE -Wl,--gc-sections -Wl,--exclude-libs,ALL -Wl,-z,noexecstack -Wl,--as-needed)
-
-add_library(yyjson OBJECT ${YYJSON_DIR}/yyjson.c)
-target_compile_definitions(yyjson PRIVATE "yyjson_api=" YYJSON_DISABLE_UTILS=1)
-target_compile_options(yyjson PRIVATE -ffunction-sections -fdata-sections)
 
 add_library(embedded OBJECT src/host/embedded.S)
 target_compile_options(embedded PRIVATE -Wa,-I${GUEST_OUT})
@@ -31,9 +32,9 @@ target_link_libraries(engine INTERFACE $<TARGET_OBJECTS:embedded> ${WASMTIME_DIR
 add_dependencies(engine embedded)
 
 add_library(support INTERFACE)
-target_link_libraries(support INTERFACE $<TARGET_OBJECTS:yyjson> $<TARGET_OBJECTS:embedded_assets> Threads::Threads m
+target_link_libraries(support INTERFACE $<TARGET_OBJECTS:embedded_assets> core_libraries Threads::Threads m
                       ${CMAKE_DL_LIBS})
-add_dependencies(support yyjson embedded_assets)
+add_dependencies(support embedded_assets)
 
 add_library(objects OBJECT ${CORE_SOURCES} ${HOST_SOURCES})
 target_link_libraries(objects PUBLIC settings)

@@ -32,8 +32,10 @@ enum {
     HUTCH_BAD_POLICY = 2, /* the policy has a mistake, at `line` and `column` */
     HUTCH_BAD_STATE = 3,  /* the sandbox cannot do that now, such as start a run during another */
     HUTCH_NO_MEMORY = 4,
-    HUTCH_SYSTEM = 5, /* the engine or the operating system failed */
-    HUTCH_FILE = 6,   /* a file operation failed; `code` is its WASI error number */
+    HUTCH_SYSTEM = 5,   /* the engine or the operating system failed */
+    HUTCH_FILE = 6,     /* a file operation failed; `code` is its WASI error number */
+    HUTCH_BAD_SAVE = 7, /* a save or state is damaged, too large, or needs another key */
+    HUTCH_DIVERGED = 8, /* replay did not do what the journal records */
 };
 
 typedef struct {
@@ -65,9 +67,10 @@ typedef struct {
     uint64_t value_bytes;      /* one value, as JSON */
     uint64_t value_depth;      /* nesting of one value */
     uint64_t script_bytes;
-    uint64_t result_chars; /* HUTCH_RESULT_TEXT, in code points */
-    uint64_t files_bytes;  /* all files in the sandbox */
-    uint64_t file_count;   /* files, folders and links in the sandbox */
+    uint64_t result_chars;  /* HUTCH_RESULT_TEXT, in code points */
+    uint64_t files_bytes;   /* all files in the sandbox */
+    uint64_t file_count;    /* files, folders and links in the sandbox */
+    uint64_t history_bytes; /* the journal; past it, earlier runs are folded into a snapshot */
 } hutch_limits;
 
 /* Any thread. Replaces each 0 in *limits with its default. Fails on a figure that a sandbox would refuse. */
@@ -83,6 +86,24 @@ typedef struct {
     const char *output_schema; /* JSON Schema, only shown to the model */
 } hutch_tool;
 
+/* The application's own home for a sandbox's state. Only one sandbox may use it at a time. The functions return 0 or an
+ * errno value, run on the thread that is using the sandbox, and may not use it. */
+typedef struct {
+    uint64_t size;
+    const char *content; /* all that was appended so far. Read only during hutch_sandbox_new() */
+    size_t content_len;
+    /* With `durable`, an effect waits on this: return only once the data would survive a power cut. */
+    int32_t (*append)(void *user, const char *data, size_t len, uint32_t durable);
+    /* Optional. Replaces the whole content, all or nothing. Without it the store only ever grows. */
+    int32_t (*replace)(void *user, const char *data, size_t len);
+    void *user; /* must last as long as the sandbox */
+} hutch_store;
+
+enum {
+    /* Load files, log and budgets, but no variables and no paused run. The way on after HUTCH_DIVERGED. */
+    HUTCH_WITHOUT_VARIABLES = 1,
+};
+
 typedef struct {
     uint64_t size;
     const hutch_limits *limits;
@@ -96,6 +117,16 @@ typedef struct {
     const char *const *env; /* "NAME=value" */
     size_t env_count;
     const char *timezone; /* an IANA name; NULL is UTC */
+    uint64_t flags;
+    /* Where the sandbox comes from, if it is not new. Tools, policy and limits are always those above. */
+    const char *saved; /* from hutch_save(), or the content of a state */
+    size_t saved_len;
+    hutch_sandbox *fork_of; /* idle or paused. The two share their budgets, and nothing else */
+    /* Where it is written as it works: a file, or a store. If that is not empty, the sandbox comes from it. */
+    const char *state_path;
+    const hutch_store *store;
+    const char *key; /* 16 or more random bytes, to encrypt and authenticate the state, `saved` and later saves */
+    size_t key_len;
 } hutch_options;
 
 /* Any thread. `options` may be NULL. Release *out with hutch_sandbox_free(). */
@@ -162,7 +193,7 @@ typedef struct {
 HUTCH_API hutch_status hutch_start(hutch_sandbox *box, const hutch_run *run, hutch_error *err);
 
 enum {
-    HUTCH_EVENT_DONE = 1,    /* the run is over: take `result` */
+    HUTCH_EVENT_DONE = 1,    /* the run is over, or paused: take `result` */
     HUTCH_EVENT_CALL = 2,    /* call `tool` with `args`, and answer `id` with hutch_reply() or hutch_reply_error() */
     HUTCH_EVENT_WAIT = 3,    /* step again after a reply or an interrupt, or in `wait_ms` at the latest */
     HUTCH_EVENT_ABANDON = 4, /* nobody awaits call `id` any more: cancel it if you can. A reply is only logged */
@@ -196,17 +227,66 @@ HUTCH_API hutch_status hutch_idempotency_key(hutch_sandbox *box, uint64_t id, hu
 /* Asks the run in progress to stop; keep stepping until it is done. Safe from any thread and from a signal handler. */
 HUTCH_API void hutch_interrupt(hutch_sandbox *box);
 
+/* Pauses. A run is paused when it can do nothing more until a pending call is ruled on: one that an `ask` rule holds
+ * back, or one that was in flight at a crash. Its clocks and timers stand still. */
+
+enum {
+    HUTCH_IS_PAUSED = 1,
+    HUTCH_IS_LOADED = 2, /* it came from a save, a fork or a state */
+    HUTCH_IS_FOLDED = 4, /* its earlier runs cannot be replayed, so their variables will not cross a release */
+};
+HUTCH_API uint32_t hutch_condition(const hutch_sandbox *box);
+
+/* A JSON array of {id, tool, args, rule, in_doubt}. Release *out with hutch_data_free(). */
+HUTCH_API hutch_status hutch_pending(hutch_sandbox *box, hutch_data **out, hutch_error *err);
+
+/* Rule on a pending call. Nothing runs before hutch_resume(). `by` and `reason` may be NULL. An approved call is put to
+ * the policy again when it runs. A rejected one fails in the script; a settled one returns that JSON, without a call.
+ */
+HUTCH_API hutch_status hutch_approve(hutch_sandbox *box, const char *id, const char *by, hutch_error *err);
+HUTCH_API hutch_status hutch_reject(hutch_sandbox *box, const char *id, const char *reason, const char *by,
+                                    hutch_error *err);
+HUTCH_API hutch_status hutch_settle(hutch_sandbox *box, const char *id, const char *value, size_t len,
+                                    hutch_error *err);
+
+/* Lets a paused run go on; step it as after hutch_start(). Only the callbacks of `run` are used, and it may be NULL.
+ * To cancel the run, call hutch_interrupt() next. */
+HUTCH_API hutch_status hutch_resume(hutch_sandbox *box, const hutch_run *run, hutch_error *err);
+
+/* Saves */
+
+/* Between runs or while paused. A NULL `key` means that of hutch_options. Release *out with hutch_data_free(). */
+HUTCH_API hutch_status hutch_save(hutch_sandbox *box, const char *key, size_t key_len, hutch_data **out,
+                                  hutch_error *err);
+
+typedef struct {
+    uint64_t size;
+    const char *saved; /* a save, or the content of a state */
+    size_t saved_len;
+    const char *key;
+    size_t key_len;
+    const hutch_limits *limits; /* bound the save's size. The runs have the limits that they had */
+    uint64_t until;             /* stop after this entry of the journal; 0 for the end */
+    void (*on_result)(void *user, hutch_result *result); /* for each run; release it with hutch_result_free() */
+    void *user;
+} hutch_replay_options;
+
+/* Any thread. Runs the recorded scripts again, with no effect. *out, which has no tools, is the sandbox as it then was.
+ */
+HUTCH_API hutch_status hutch_replay(const hutch_replay_options *options, hutch_sandbox **out, hutch_error *err);
+
 /* Results. They outlive their sandbox. Any thread may use one, one at a time. */
 
-enum { HUTCH_RAN_OK = 0, HUTCH_RAN_ERROR = 1, HUTCH_RAN_LIMIT = 2 };
+enum { HUTCH_RAN_OK = 0, HUTCH_RAN_ERROR = 1, HUTCH_RAN_LIMIT = 2, HUTCH_RAN_PAUSED = 3 };
 enum {
-    HUTCH_RESULT_VALUE = 1,  /* JSON; empty when the script gave no value */
-    HUTCH_RESULT_STDOUT = 2, /* bytes */
-    HUTCH_RESULT_STDERR = 3, /* bytes */
-    HUTCH_RESULT_ERROR = 4,  /* text; empty when the run is ok */
-    HUTCH_RESULT_NOTES = 5,  /* a JSON array of strings */
-    HUTCH_RESULT_CALLS = 6,  /* a JSON array of this run's calls, as in hutch_log() */
-    HUTCH_RESULT_TEXT = 7,   /* what to show the model */
+    HUTCH_RESULT_VALUE = 1,   /* JSON; empty when the script gave no value */
+    HUTCH_RESULT_STDOUT = 2,  /* bytes */
+    HUTCH_RESULT_STDERR = 3,  /* bytes */
+    HUTCH_RESULT_ERROR = 4,   /* text; empty when the run is ok */
+    HUTCH_RESULT_NOTES = 5,   /* a JSON array of strings */
+    HUTCH_RESULT_CALLS = 6,   /* a JSON array of this run's calls, as in hutch_log() */
+    HUTCH_RESULT_TEXT = 7,    /* what to show the model */
+    HUTCH_RESULT_PENDING = 8, /* a JSON array, as from hutch_pending() */
 };
 
 HUTCH_API uint32_t hutch_result_status(const hutch_result *result);

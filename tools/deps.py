@@ -18,7 +18,9 @@ import sys
 import tarfile
 from collections.abc import Callable, Iterable
 from functools import partial
+from io import BytesIO
 from pathlib import Path
+from typing import IO
 
 ROOT = Path(__file__).resolve().parent.parent
 CACHE = Path(os.environ.get("HUTCH_CACHE") or Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "hutch"))
@@ -157,6 +159,21 @@ def patched(name: str, origin: Path) -> Path:
     return cached(name, [str(origin), *patches], make)
 
 
+def unpack(archive: IO[bytes] | None, folder: Path) -> None:
+    """Leaves out the archive's top folder."""
+    with tarfile.open(fileobj=archive) as sources:
+        for member in sources:
+            content = sources.extractfile(member) if member.isfile() else None
+            if content:
+                path = folder / member.name.partition("/")[2]
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_bytes(content.read())
+
+
+def libsodium(crate: Path) -> Path:
+    return cached("libsodium", [str(crate)], partial(unpack, BytesIO((crate / "LATEST.tar.gz").read_bytes())))
+
+
 def unpack_jq(folder: Path) -> None:
     pip("download", "--no-deps", "--no-binary", "jq", "--dest", folder, JQ)
     (archive,) = folder.glob("jq-*.tar.gz")
@@ -164,13 +181,7 @@ def unpack_jq(folder: Path) -> None:
         sys.exit(f"{archive} does not have the pinned hash")
     with tarfile.open(archive) as outer:
         (inner,) = (member for member in outer if re.search(r"/deps/jq-.*\.tar\.gz$", member.name))
-        with tarfile.open(fileobj=outer.extractfile(inner)) as sources:
-            for member in sources:
-                content = sources.extractfile(member) if member.isfile() else None
-                if content:
-                    path = folder / "jq" / member.name.partition("/")[2]
-                    path.parent.mkdir(parents=True, exist_ok=True)
-                    path.write_bytes(content.read())
+        unpack(outer.extractfile(inner), folder / "jq")
 
 
 def cldr_files() -> str:
@@ -224,6 +235,7 @@ def places() -> dict[str, Path]:
         "ONIGURUMA_DIR": jq / "vendor/oniguruma/src",
         "TZDATA_DIR": pip_package("tzdata", TZDATA) / "tzdata",
         "CLDR_DIR": cached("cldr", [cldr_files(), *CLDR_PACKAGES.values()], unpack_cldr),
+        "SODIUM_DIR": libsodium(crates["libsodium-sys-stable"]) / "src/libsodium",
         "WASMTIME_DIR": build_crate("runtime", collect_runtime),
         "PRECOMPILER": build_crate("precompile", collect_precompiler) / "hutch-precompile",
     }

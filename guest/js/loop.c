@@ -219,7 +219,7 @@ bool loop_step(realm *r)
     loop *l = &r->loop;
     drain(r);
     bool acted = !task_is_ending() && calls_settle_one(r);
-    if (!acted && !task_is_ending() && !JS_IsUndefined(l->turn) && (!l->turn_ms || l->turn_ms <= host_now_ms())) {
+    if (!acted && !task_is_ending() && !JS_IsUndefined(l->turn) && (!l->turn_ms || l->turn_ms <= host_steady_ms())) {
         call_once(r, &l->turn);
         acted = true;
     }

@@ -9,11 +9,21 @@
 #include <string.h>
 #include <zlib.h>
 
-int64_t host_now_ms(void)
+static int64_t read_clock(uint32_t which)
 {
     uint64_t ns = 0;
-    host_clock_time_get(0, 0, (uintptr_t)&ns);
+    host_clock_time_get(which, 0, (uintptr_t)&ns);
     return (int64_t)(ns / 1000000);
+}
+
+int64_t host_now_ms(void)
+{
+    return read_clock(CLOCK_OF_DAY);
+}
+
+int64_t host_steady_ms(void)
+{
+    return read_clock(CLOCK_STEADY);
 }
 
 void host_entropy(void *into, size_t len)
@@ -110,8 +120,9 @@ void task_refuse_calls(void)
 
 static void refuse_call(uint64_t id)
 {
-    static const char why[] = "The call was not made: execSync and spawnSync cannot wait for a tool or the network. Use "
-                              "`await util.promisify(child_process.exec)(command)`, or `await tools.NAME(...)`.";
+    static const char why[] =
+        "The call was not made: execSync and spawnSync cannot wait for a tool or the network. Use "
+        "`await util.promisify(child_process.exec)(command)`, or `await tools.NAME(...)`.";
     host_note("%s", why);
     host_deliver(id, MESSAGE_BAD_CALL, memcpy(must_zalloc(sizeof why + 4), why, sizeof why), sizeof why - 1);
 }

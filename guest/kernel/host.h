@@ -9,6 +9,9 @@
 /* Milliseconds since 1970. Never goes back during a run. */
 int64_t host_now_ms(void);
 
+/* The same, less the time that the run has spent paused. For timers, and for task_wake_at(). */
+int64_t host_steady_ms(void);
+
 /* Fit for keys. */
 void host_entropy(void *into, size_t len);
 

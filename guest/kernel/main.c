@@ -83,6 +83,9 @@ __attribute__((export_name("resume")))
 uint32_t resume(uint32_t message, uint64_t id, uint32_t len)
 {
     static const stepper booting = { boot_step, boot_drop };
+    if (message & MESSAGE_AFTER_PAUSE)
+        host_forget_seed();
+    message &= ~(uint32_t)MESSAGE_AFTER_PAUSE;
     bool has_data = message == MESSAGE_START || message >= MESSAGE_VALUE;
     char *data = has_data ? take_message(len) : NULL;
     if (message == MESSAGE_BOOT)

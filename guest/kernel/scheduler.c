@@ -106,7 +106,7 @@ static task *earliest_sleeper(void)
 static int64_t wake_a_sleeper(void)
 {
     task *t = earliest_sleeper();
-    if (t && t->wake_ms > host_now_ms())
+    if (t && t->wake_ms > host_steady_ms())
         return t->wake_ms;
     if (t)
         scheduler_wake(t);
@@ -214,7 +214,8 @@ static int wait_nested(task *t)
         else if (kernel.first_ready && main_stack_left() > NESTING_NEEDS_STACK)
             take_turn();
         else if (wake_ms)
-            kernel.ending |= host_nap((uint32_t)(wake_ms - host_now_ms() > 1000 ? 1000 : wake_ms - host_now_ms())) != 0;
+            kernel.ending |=
+                host_nap((uint32_t)(wake_ms - host_steady_ms() > 1000 ? 1000 : wake_ms - host_steady_ms())) != 0;
         else if (!t->woken)
             error = -EDEADLK;
     }

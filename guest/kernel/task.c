@@ -243,7 +243,7 @@ wait_queue *task_child_ends(void)
 int task_sleep(uint64_t ms)
 {
     const uint64_t forever = (uint64_t)1 << 50;
-    int64_t until = host_now_ms() + (int64_t)(ms < forever ? ms : forever);
+    int64_t until = host_steady_ms() + (int64_t)(ms < forever ? ms : forever);
     do {
         task_wake_at(until);
         int error = kernel.running->pending_signals ? -EINTR : scheduler_wait();
@@ -251,7 +251,7 @@ int task_sleep(uint64_t ms)
             kernel.running->wake_ms = 0;
             return error;
         }
-    } while (host_now_ms() < until);
+    } while (host_steady_ms() < until);
     return 0;
 }
 

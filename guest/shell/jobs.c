@@ -92,8 +92,8 @@ static void make_room(shell *sh)
         return;
     }
     sh->is_crowded |= sh->jobs.len < BUSY_TASKS * sizeof(job);
-    for (int64_t until = host_now_ms() + PATIENCE_MS; task_count() >= CROWDED_TASKS && !sh->is_crowded;)
-        sh->is_crowded = task_sleep(NAP_MS) != 0 || host_now_ms() >= until;
+    for (int64_t until = host_steady_ms() + PATIENCE_MS; task_count() >= CROWDED_TASKS && !sh->is_crowded;)
+        sh->is_crowded = task_sleep(NAP_MS) != 0 || host_steady_ms() >= until;
 }
 
 void sh_run_background(shell *sh, const node *n)

@@ -19,6 +19,8 @@ from ._output import Listener, Output, listener_of
 from ._sandbox import Ticket, leave
 
 if TYPE_CHECKING:
+    from ._asking import OnAsk
+    from ._sandbox import Request
     from ._toolbox import Handler
 
 # From the driver: a stream and its text, any number of times, and then how the run ended.
@@ -31,8 +33,9 @@ async def arun(
     machine: Machine,
     handlers: tuple[Handler, ...],
     queue: list[Ticket],
-    request: tuple[bytes, int, bytes],
+    request: Request,
     on_output: object,
+    on_ask: OnAsk | None,
 ) -> Result:
     listener = None if on_output is None else listener_of(on_output)
     loop = asyncio.get_running_loop()
@@ -46,7 +49,7 @@ async def arun(
         ending: Message
         try:
             try:
-                ending = drive(machine, handlers, ticket, machine.step(), flight)
+                ending = drive(machine, handlers, ticket, machine.step(), flight, on_ask, output)
             finally:
                 flight.finish()
                 machine.stop()
@@ -61,7 +64,10 @@ async def arun(
         queue.append(ticket)
         if queue[0] is not ticket:
             await _wait_turn(machine, queue, ticket, loop)
-        machine.start(*request, output)
+        if request:
+            machine.start(*request, output)
+        else:
+            machine.resume(output)
         flight = Flight(machine, ticket, loop)
         _workers.submit(functools.partial(contextvars.copy_context().run, drive_and_report, flight))
     except BaseException:

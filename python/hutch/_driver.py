@@ -11,6 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from ._asking import OnAsk
     from ._flight import Flight
     from ._sandbox import Ticket
     from ._toolbox import Handler
@@ -19,12 +20,18 @@ _NEVER_AWAITABLE = frozenset({dict, list, str, int, float, bool, type(None)})
 
 
 def drive(
-    machine: Machine, handlers: tuple[Handler, ...], ticket: Ticket, event: Any, flight: Flight | None = None
+    machine: Machine,
+    handlers: tuple[Handler, ...],
+    ticket: Ticket,
+    event: Any,
+    flight: Flight | None,
+    on_ask: OnAsk | None,
+    output: Any,
 ) -> Result:
     """Answers `event` and all that follow it. If this raises, the caller must stop the run."""
     inline_allowed = ticket.loop is None
     try:
-        while type(event) is not Result:
+        while type(event) is not Result or (on_ask is not None and event.status == "paused"):
             if type(event) is tuple:
                 call_id, index, args = event
                 handler = handlers[index]
@@ -45,6 +52,12 @@ def drive(
                 else:
                     flight = flight or _take_off(machine, ticket)
                     flight.launch(call_id, handler, args, call)
+            elif type(event) is Result:
+                from ._asking import ask_and_resume
+
+                flight = flight or _take_off(machine, ticket)
+                if on_ask is None or not ask_and_resume(machine, flight, ticket, on_ask, output):
+                    break
             elif flight is None:
                 # Step once more before waiting: an interrupt may have come before there was anything to wake.
                 flight = _take_off(machine, ticket)
@@ -55,7 +68,8 @@ def drive(
             if flight:
                 flight.deliver()
             event = machine.step()
-        return event
+        result: Result = event
+        return result
     finally:
         if flight:
             flight.finish()

@@ -61,6 +61,7 @@ class Flight:
         self._inbox: queue.SimpleQueue[Job | None] = queue.SimpleQueue()
         self._lock = threading.Lock()
         self._over = False
+        self.interrupted = False
         ticket.wake = functools.partial(self._inbox.put, None)
 
     def launch(self, call_id: int, handler: Handler, args: dict[str, Any], call: Call | None) -> None:
@@ -92,6 +93,7 @@ class Flight:
         """Any thread. It cannot hit a later run."""
         with self._lock:
             if not self._over:
+                self.interrupted = True
                 self._machine.interrupt()
                 self._inbox.put(None)
 

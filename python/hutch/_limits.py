@@ -23,6 +23,7 @@ _UNITS = {
     "result_chars": 1,
     "files_mb": _MB,
     "file_count": 1,
+    "history_mb": _MB,
 }
 
 
@@ -57,6 +58,7 @@ class Limits:
         result_chars: `str(result)`.
         files_mb: All the files in the sandbox.
         file_count: The files, folders and links in the sandbox.
+        history_mb: The journal. Past it, earlier runs are folded into a snapshot.
     """
 
     __module__ = "hutch"
@@ -74,6 +76,7 @@ class Limits:
     result_chars: int
     files_mb: float
     file_count: int
+    history_mb: float
     _figures: tuple[int, ...]
 
     def __init__(
@@ -92,6 +95,7 @@ class Limits:
         result_chars: int | None = None,
         files_mb: float | None = None,
         file_count: int | None = None,
+        history_mb: float | None = None,
     ) -> None:
         given = dict(locals())
         figures = resolve_limits(tuple(figure(name, given[name], unit) for name, unit in _UNITS.items()))

@@ -1,7 +1,7 @@
 from collections.abc import Callable
 from typing import Any, Literal, final
 
-from ._records import CallRecord
+from ._records import CallRecord, Pending
 
 version: str
 
@@ -19,7 +19,7 @@ class Result:
     """What a run gave. `str(result)` is what to show the model."""
 
     @property
-    def status(self) -> Literal["ok", "error", "limit"]: ...
+    def status(self) -> Literal["ok", "error", "limit", "paused"]: ...
     @property
     def value(self) -> Any: ...
     @property
@@ -34,6 +34,8 @@ class Result:
     def notes(self) -> list[str]: ...
     @property
     def calls(self) -> list[CallRecord]: ...
+    @property
+    def pending(self) -> list[Pending]: ...
 
 @final
 class Machine:
@@ -42,15 +44,29 @@ class Machine:
 
     def __init__(
         self,
-        tools: tuple[tuple[bytes, bytes | None, bytes | None, bytes | None, int], ...],
-        policy: bytes | None,
-        context: bytes | None,
-        known_tools: tuple[bytes, ...],
-        env: tuple[bytes, ...],
-        timezone: bytes | None,
-        limits: tuple[int, ...],
-        /,
+        *,
+        tools: tuple[tuple[bytes, bytes | None, bytes | None, bytes | None, int], ...] = ...,
+        policy: bytes | None = ...,
+        context: bytes | None = ...,
+        known_tools: tuple[bytes, ...] = ...,
+        env: tuple[bytes, ...] = ...,
+        timezone: bytes | None = ...,
+        limits: tuple[int, ...] = ...,
+        saved: bytes = ...,
+        fork_of: Machine = ...,
+        state_path: bytes = ...,
+        store: object = ...,
+        content: bytes = ...,
+        key: bytes = ...,
+        flags: int = ...,
     ) -> None: ...
+    def resume(self, on_output: Callable[[int, bytes], None] | None, /) -> None: ...
+    def condition(self) -> int: ...
+    def pending(self) -> list[dict[str, Any]]: ...
+    def approve(self, id: str, by: str | None, /) -> None: ...
+    def reject(self, id: str, reason: str | None, by: str | None, /) -> None: ...
+    def settle(self, id: str, value: bytes, /) -> None: ...
+    def save(self, key: bytes | None, /) -> bytes: ...
     def start(
         self, code: bytes, lang: int, stdin: bytes, on_output: Callable[[int, bytes], None] | None, /
     ) -> None: ...
@@ -78,4 +94,5 @@ class Machine:
 
 def resolve_limits(figures: tuple[int, ...], /) -> tuple[int, ...]: ...
 def encode(value: object, root: str, /) -> bytes: ...
+def replay(data: bytes, key: bytes | None, limits: tuple[int, ...], until: int, /) -> tuple[Machine, list[Result]]: ...
 def forks() -> int: ...

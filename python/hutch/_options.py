@@ -5,36 +5,43 @@ from __future__ import annotations
 from _collections_abc import Iterable, Mapping  # collections.abc, without importing collections
 
 from ._limits import Limits
-from ._native import Error, Machine, encode
+from ._native import Error, encode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any
+
     from ._toolbox import Declaration, Handler
 
 
 def build(
     tools: object, policy: object, context: object, known_tools: object, env: object, timezone: object, limits: object
-) -> tuple[Machine, tuple[Handler, ...]]:
+) -> tuple[dict[str, Any], tuple[Handler, ...]]:
+    """The keyword arguments of a Machine, and the tools' handlers."""
     if not isinstance(context, Mapping | None):
         raise Error(f"context must be a dict, not {type(context).__name__}")
-    if not isinstance(limits, Limits | None):
-        raise Error(f"limits must be a hutch.Limits, not {type(limits).__name__}")
     declarations: tuple[Declaration, ...] = ()
     handlers: tuple[Handler, ...] = ()
     if tools is not None:
         from ._toolbox import gather
 
         declarations, handlers = gather(tools, dict(context or ()))
-    machine = Machine(
-        declarations,
-        None if policy is None else utf8(policy, "policy"),
-        None if context is None else encode(context, "context"),
-        () if known_tools is None else _names(known_tools),
-        () if env is None else _variables(env),
-        None if timezone == "UTC" else c_string(timezone, "timezone"),
-        () if limits is None else limits._figures,
-    )
-    return machine, handlers
+    settings = {
+        "tools": declarations,
+        "policy": None if policy is None else utf8(policy, "policy"),
+        "context": None if context is None else encode(context, "context"),
+        "known_tools": () if known_tools is None else _names(known_tools),
+        "env": () if env is None else _variables(env),
+        "timezone": None if timezone == "UTC" else c_string(timezone, "timezone"),
+        "limits": figures_of(limits),
+    }
+    return settings, handlers
+
+
+def figures_of(limits: object) -> tuple[int, ...]:
+    if not isinstance(limits, Limits | None):
+        raise Error(f"limits must be a hutch.Limits, not {type(limits).__name__}")
+    return () if limits is None else limits._figures
 
 
 def utf8(text: object, what: str) -> bytes:

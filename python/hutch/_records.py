@@ -27,7 +27,7 @@ class CallRecord(_Record):
     time: int
     tool: str
     args: dict[str, Any]
-    verdict: Literal["allow", "deny", "invalid"]
+    verdict: Literal["allow", "deny", "invalid", "ask"]
     rule: str | None
     outcome: Literal["ok", "error", "timeout", "abandoned", "late"] | None
     error: str | None
@@ -45,8 +45,29 @@ class ScriptRecord(_Record):
     status: str | None
 
 
-_KINDS: dict[str, type[CallRecord | ScriptRecord]] = {"call": CallRecord, "script": ScriptRecord}
+class Gap(_Record):
+    """Stands for the oldest entries, which the limit on history has dropped."""
+
+    __slots__ = ()
+
+    kind: Literal["gap"]
+    dropped: int
 
 
-def records(entries: list[dict[str, Any]]) -> list[CallRecord | ScriptRecord]:
-    return [_KINDS[entry["kind"]](entry) for entry in entries]
+class Pending(_Record):
+    """A call that waits for the application. One that is `in_doubt` was in flight at a crash."""
+
+    __slots__ = ()
+
+    id: str
+    tool: str
+    args: dict[str, Any]
+    rule: str | None
+    in_doubt: bool
+
+
+_KINDS: dict[str | None, type[_Record]] = {"call": CallRecord, "script": ScriptRecord, "gap": Gap, None: Pending}
+
+
+def records(entries: list[dict[str, Any]]) -> list[Any]:
+    return [_KINDS.get(entry.get("kind"), _Record)(entry) for entry in entries]

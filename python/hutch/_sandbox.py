@@ -7,16 +7,21 @@ from ._native import Error, Machine, Result, forks
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Mapping
+    from os import PathLike
     from typing import Any, Literal, TypeAlias
 
+    from ._asking import OnAsk
     from ._files import Files
     from ._limits import Limits
-    from ._records import CallRecord, ScriptRecord
+    from ._records import CallRecord, Gap, Pending, ScriptRecord
+    from ._saves import Store
     from ._toolbox import Handler
 
     Tools: TypeAlias = Mapping[str, Any] | Iterable[Any]  # to mypy, a mix of functions is not a list of Callable
+    Request: TypeAlias = tuple[bytes, int, bytes] | None
     OnOutput: TypeAlias = Callable[[str], object] | Callable[[str, str], object]
 
+_IS_LOADED = 2
 _LANGUAGES = {"js": 0, "sh": 1}
 
 
@@ -37,10 +42,15 @@ class Sandbox:
         policy: The rules. Without one, every tool and variable given is allowed.
         context: Values for the policy's `$names`. Tools get them as `Call.context`.
         known_tools: Tools that the policy may name though they are absent here.
-        files: Text or bytes by path, there from the start. A relative path starts from /workspace.
+        files: Text or bytes by path, there from the start of a new sandbox. A relative path starts from /workspace.
         env: The environment variables that scripts see.
         timezone: An IANA name.
         limits: What a run may use.
+        on_ask: Given each call that an `ask` rule holds back. True approves it; False, or a reason, rejects it; None
+            leaves it pending.
+        state: A file or a store that the sandbox is written to as it works, and comes back from after a crash.
+        key: 16 or more random bytes, to encrypt and authenticate saves and the state.
+        variables: False loads only files, log and budgets. It is the way on when a replay diverges.
     """
 
     __module__ = "hutch"
@@ -56,16 +66,43 @@ class Sandbox:
         env: "Mapping[str, str] | None" = None,
         timezone: str = "UTC",
         limits: "Limits | None" = None,
+        on_ask: "OnAsk | None" = None,
+        state: "str | PathLike[str] | Store | None" = None,
+        key: bytes | None = None,
+        variables: bool = True,
+        _origin: "dict[str, Any] | None" = None,
     ) -> None:
         self._queue: list[Ticket] = []
+        self._settings: dict[str, Any] = {}
         self._handlers: tuple[Handler, ...] = ()
-        if tools is policy is context is known_tools is env is limits is None and timezone == "UTC":  # type: ignore[comparison-overlap]
-            self._machine = Machine((), None, None, (), (), None, ())
-        else:
+        self._on_ask = on_ask
+        if not (tools is policy is context is known_tools is env is limits is None and timezone == "UTC"):  # type: ignore[comparison-overlap]
             options = _load("_options")
-            self._machine, self._handlers = options.build(tools, policy, context, known_tools, env, timezone, limits)
-        if files is not None:
+            self._settings, self._handlers = options.build(tools, policy, context, known_tools, env, timezone, limits)
+        if on_ask is not None and not callable(on_ask):
+            raise Error(f"on_ask must be a function, not {type(on_ask).__name__}")
+        if state is key is _origin is None:  # type: ignore[comparison-overlap]
+            self._machine = Machine(**self._settings)
+        else:
+            self._machine = _load("_saves").open_machine(self._settings, state, key, variables, _origin or {})
+        if files is not None and (_origin or not self._machine.condition() & _IS_LOADED):
             _load("_files").write_all(self._machine, files)
+
+    @classmethod
+    def load(cls, data: bytes, tools: "Tools | None" = None, **options: "Any") -> "Sandbox":
+        """Brings a save back. It takes the arguments of `Sandbox`: tools, policy and limits never come from the data."""
+        return cls(tools, _origin={"saved": _load("_saves").as_bytes(data, "a save")}, **options)
+
+    def save(self, key: bytes | None = None) -> bytes:
+        """Variables, files, budgets, the log and any paused run. `key` defaults to the sandbox's own."""
+        data: bytes = _load("_saves").save(self._machine, key)
+        return data
+
+    def fork(self) -> "Sandbox":
+        """A copy that shares nothing with this sandbox but its budgets."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self), _queue=[], _machine=Machine(**self._settings, fork_of=self._machine))
+        return twin
 
     def run(
         self,
@@ -78,7 +115,10 @@ class Sandbox:
 
         `on_output` is called with each piece of text as it is printed.
         """
-        script, language, data = _request(code, lang, stdin)
+        return self._drive(_request(code, lang, stdin), on_output)
+
+    def _drive(self, request: "Request", on_output: "OnOutput | None", cancel: bool = False) -> Result:
+        """Starts the script in `request`, or resumes the paused run if that is None."""
         output = None if on_output is None else _load("_output").for_run(on_output)
         machine, queue, ticket = self._machine, self._queue, Ticket()
         ticket.thread, ticket.forks = get_ident(), forks()
@@ -87,10 +127,17 @@ class Sandbox:
             if queue[0] is not ticket:
                 _load("_turns").wait(machine, queue, ticket)
             try:
-                machine.start(script, language, data, output)
+                if request:
+                    machine.start(request[0], request[1], request[2], output)
+                else:
+                    machine.resume(output)
+                if cancel:
+                    machine.interrupt()
                 event = machine.step()
                 result: Result = (
-                    event if type(event) is Result else _load("_driver").drive(machine, self._handlers, ticket, event)
+                    event
+                    if type(event) is Result and self._on_ask is None
+                    else _load("_driver").drive(machine, self._handlers, ticket, event, None, self._on_ask, output)
                 )
             except BaseException:
                 machine.stop()
@@ -109,9 +156,42 @@ class Sandbox:
         on_output: "OnOutput | None" = None,
     ) -> Result:
         """Like `run`, without blocking the event loop. Cancelling it stops the script."""
-        request = _request(code, lang, stdin)
-        result: Result = await _load("_async").arun(self._machine, self._handlers, self._queue, request, on_output)
+        return await self._adrive(_request(code, lang, stdin), on_output)
+
+    async def _adrive(self, request: "Request", on_output: "OnOutput | None") -> Result:
+        arun = _load("_async").arun
+        result: Result = await arun(self._machine, self._handlers, self._queue, request, on_output, self._on_ask)
         return result
+
+    @property
+    def pending(self) -> "list[Pending]":
+        """The calls that the paused run waits for."""
+        found: list[Pending] = _load("_records").records(self._machine.pending())
+        return found
+
+    def approve(self, id: str, by: str | None = None) -> None:
+        """Lets a pending call be made, if the policy still allows it when the run is resumed."""
+        self._machine.approve(*_load("_saves").words(id=id, by=by))
+
+    def reject(self, id: str, reason: str | None = None, by: str | None = None) -> None:
+        """Makes a pending call fail in the script, with this reason."""
+        self._machine.reject(*_load("_saves").words(id=id, reason=reason, by=by))
+
+    def settle(self, id: str, value: object) -> None:
+        """Gives a pending call this result, without making it. For one in doubt that turns out to have been made."""
+        self._machine.settle(*_load("_saves").words(id=id), self._machine.encode(value))
+
+    def resume(self, on_output: "OnOutput | None" = None) -> Result:
+        """Lets the paused run go on. The result has the whole run's output."""
+        return self._drive(None, on_output)
+
+    async def aresume(self, on_output: "OnOutput | None" = None) -> Result:
+        """Like `resume`, without blocking the event loop."""
+        return await self._adrive(None, on_output)
+
+    def cancel(self) -> Result:
+        """Ends the paused run. Its pending calls are not made."""
+        return self._drive(None, None, cancel=True)
 
     def describe(self) -> str:
         """What to tell the model: how to write a script, the typed tools, the rules, the limits and the files."""
@@ -124,7 +204,7 @@ class Sandbox:
         return files
 
     @property
-    def log(self) -> "list[CallRecord | ScriptRecord]":
+    def log(self) -> "list[CallRecord | ScriptRecord | Gap]":
         """Every script and every call so far, denied ones included."""
         from ._records import records
 

@@ -1,8 +1,8 @@
 /* hutch._native.Machine: one hutch_sandbox. It keeps the library's rules about threads, whatever Python code does.
  * Whose turn it is to run is decided above, in hutch._turns. */
+#include "machine.h"
 #include "options.h"
 
-#include <pthread.h>
 #include <structmember.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -10,18 +10,7 @@
 /* A reply longer than this takes long enough to read that other threads should run meanwhile. */
 enum { LONG_REPLY = 1 << 16 };
 
-typedef struct {
-    PyObject ob_base;
-    hutch_sandbox *box; /* NULL once freed */
-    uint64_t value_bytes, value_depth, wall_ms;
-    /* Held for each use of `box`. The rest is guarded by the GIL. */
-    pthread_mutex_t lock;
-    unsigned long user, user_forks; /* the thread that holds `lock` or 0, and its fork_count */
-    bool running, closed;
-    PyObject *on_output;
-    PyThreadState *away; /* of the thread inside hutch_step() */
-    PyObject *raised[3]; /* what a callback raised, until hutch_step() returns */
-} machine;
+PyObject *machine_type;
 
 static bool fail(const char *message)
 {
@@ -30,7 +19,7 @@ static bool fail(const char *message)
 }
 
 /* Lets go of the sandbox. This is where a close() that had to wait takes effect. */
-static void leave(machine *self)
+void machine_leave(machine *self)
 {
     if (self->closed && !self->running) {
         hutch_sandbox_free(self->box);
@@ -40,7 +29,7 @@ static void leave(machine *self)
     pthread_mutex_unlock(&self->lock);
 }
 
-static bool enter(machine *self)
+bool machine_enter(machine *self)
 {
     unsigned long thread = PyThread_get_thread_ident();
     if (pthread_mutex_trylock(&self->lock) != 0) {
@@ -56,7 +45,7 @@ static bool enter(machine *self)
     self->user_forks = fork_count;
     if (self->box)
         return true;
-    leave(self);
+    machine_leave(self);
     return fail("the sandbox is closed; make a new one");
 }
 
@@ -173,34 +162,48 @@ static bool read_run(PyObject *const *args, Py_ssize_t count, hutch_run *run)
     run->code_len = (size_t)code_len;
     run->input_len = (size_t)input_len;
     run->lang = (uint32_t)PyLong_AsLong(args[1]);
-    run->on_output = args[3] == Py_None ? NULL : on_output;
     return !PyErr_Occurred();
 }
 
-static PyObject *start(machine *self, PyObject *const *args, Py_ssize_t count)
+static PyObject *begin(machine *self, hutch_status (*how)(hutch_sandbox *, const hutch_run *, hutch_error *),
+                       hutch_run *run, PyObject *listener)
 {
-    hutch_run run = { .size = sizeof run, .on_tick = on_tick, .user = self };
-    if (!read_run(args, count, &run) || !enter(self))
+    run->size = sizeof *run;
+    run->on_output = listener == Py_None ? NULL : on_output;
+    run->on_tick = on_tick;
+    run->user = self;
+    if (!machine_enter(self))
         return NULL;
     hutch_error err;
     /* A run is left over when its thread did not survive a fork. */
     bool started = drop_run(self) && (!self->closed || fail("the sandbox is closed; make a new one")) &&
-                   (hutch_start(self->box, &run, &err) == HUTCH_OK || raise_error(&err));
+                   (how(self->box, run, &err) == HUTCH_OK || raise_error(&err));
     if (started) {
         self->running = true;
-        self->on_output = run.on_output ? Py_NewRef(args[3]) : NULL;
+        self->on_output = run->on_output ? Py_NewRef(listener) : NULL;
     }
-    leave(self);
+    machine_leave(self);
     return started ? Py_NewRef(Py_None) : NULL;
+}
+
+static PyObject *start(machine *self, PyObject *const *args, Py_ssize_t count)
+{
+    hutch_run run = { 0 };
+    return read_run(args, count, &run) ? begin(self, hutch_start, &run, args[3]) : NULL;
+}
+
+static PyObject *resume(machine *self, PyObject *listener)
+{
+    return begin(self, hutch_resume, &(hutch_run){ 0 }, listener);
 }
 
 static PyObject *step(machine *self, PyObject *unused)
 {
-    if (!enter(self))
+    if (!machine_enter(self))
         return NULL;
     const hutch_event *event = advance(self);
     PyObject *object = event ? event_object(event) : NULL;
-    leave(self);
+    machine_leave(self);
     return object;
 }
 
@@ -208,10 +211,10 @@ static PyObject *stop(machine *self, PyObject *unused)
 {
     if (!self->running)
         Py_RETURN_NONE;
-    if (!enter(self))
+    if (!machine_enter(self))
         return NULL;
     bool dropped = drop_run(self);
-    leave(self);
+    machine_leave(self);
     return dropped ? Py_NewRef(Py_None) : NULL;
 }
 
@@ -228,7 +231,7 @@ static PyObject *close_machine(machine *self, PyObject *unused)
     if (self->running)
         hutch_interrupt(self->box);
     else if (pthread_mutex_trylock(&self->lock) == 0)
-        leave(self);
+        machine_leave(self);
     Py_RETURN_NONE;
 }
 
@@ -250,27 +253,28 @@ static PyObject *reply(machine *self, PyObject *const *args, Py_ssize_t count)
     bool failed = !PyBytes_CheckExact(args[1]);
     Py_ssize_t len = failed ? 0 : PyBytes_Size(args[1]);
     const char *text = failed ? PyUnicode_AsUTF8AndSize(args[1], &len) : PyBytes_AsString(args[1]);
-    if (PyErr_Occurred() || !enter(self))
+    if (PyErr_Occurred() || !machine_enter(self))
         return NULL;
     hutch_error err;
     PyThreadState *state = len > LONG_REPLY ? PyEval_SaveThread() : NULL;
     hutch_status status = (failed ? hutch_reply_error : hutch_reply)(self->box, id, text, (size_t)len, &err);
     if (state)
         PyEval_RestoreThread(state);
-    leave(self);
+    machine_leave(self);
     return status == HUTCH_OK ? Py_NewRef(Py_None) : raise_error(&err);
 }
 
-/* Leaves the machine, and gives what the library handed over as a string or, if it `is_json`, as its value. */
-static PyObject *leave_with(machine *self, hutch_status status, hutch_data *data, const hutch_error *err, bool is_json)
+PyObject *machine_leave_with(machine *self, hutch_status status, hutch_data *data, const hutch_error *err,
+                             data_form form)
 {
-    leave(self);
-    if (status != HUTCH_OK)
-        return raise_error(err);
+    machine_leave(self);
+    if (status != HUTCH_OK || form == AS_NONE)
+        return status == HUTCH_OK ? Py_NewRef(Py_None) : raise_error(err);
     size_t len;
     const char *text = hutch_data_get(data, &len);
-    PyObject *object =
-        is_json ? decode(text, len, HUGE_AS_FLOAT) : PyUnicode_DecodeUTF8(text, (Py_ssize_t)len, "replace");
+    PyObject *object = form == AS_JSON   ? decode(text, len, HUGE_AS_FLOAT)
+                       : form == AS_TEXT ? PyUnicode_DecodeUTF8(text, (Py_ssize_t)len, "replace")
+                                         : PyBytes_FromStringAndSize(text, (Py_ssize_t)len);
     hutch_data_free(data);
     return object;
 }
@@ -278,106 +282,55 @@ static PyObject *leave_with(machine *self, hutch_status status, hutch_data *data
 static PyObject *idempotency_key(machine *self, PyObject *call)
 {
     uint64_t id = PyLong_AsUnsignedLongLong(call);
-    if (PyErr_Occurred() || !enter(self))
+    if (PyErr_Occurred() || !machine_enter(self))
         return NULL;
     hutch_data *data = NULL;
     hutch_error err;
     hutch_status status = hutch_idempotency_key(self->box, id, &data, &err);
-    return leave_with(self, status, data, &err, false);
+    return machine_leave_with(self, status, data, &err, AS_TEXT);
 }
 
 static PyObject *report(machine *self, hutch_status (*make)(hutch_sandbox *, hutch_data **, hutch_error *),
-                        bool is_json)
+                        data_form form)
 {
-    if (!enter(self))
+    if (!machine_enter(self))
         return NULL;
     hutch_data *data = NULL;
     hutch_error err;
     hutch_status status = make(self->box, &data, &err);
-    return leave_with(self, status, data, &err, is_json);
+    return machine_leave_with(self, status, data, &err, form);
 }
 
 static PyObject *describe(machine *self, PyObject *unused)
 {
-    return report(self, hutch_describe, false);
+    return report(self, hutch_describe, AS_TEXT);
 }
 
 static PyObject *read_log(machine *self, PyObject *unused)
 {
-    return report(self, hutch_log, true);
-}
-
-/* Files */
-
-static PyObject *look_at_file(machine *self, PyObject *path,
-                              hutch_status (*look)(hutch_sandbox *, const char *, hutch_data **, hutch_error *))
-{
-    const char *text = PyBytes_AsString(path);
-    if (!text || !enter(self))
-        return NULL;
-    hutch_data *data = NULL;
-    hutch_error err;
-    hutch_status status = look(self->box, text, &data, &err);
-    leave(self);
-    if (status != HUTCH_OK)
-        return raise_error(&err);
-    size_t len;
-    const char *content = hutch_data_get(data, &len);
-    PyObject *object = PyBytes_FromStringAndSize(content, (Py_ssize_t)len);
-    hutch_data_free(data);
-    return object;
-}
-
-static PyObject *read_file(machine *self, PyObject *path)
-{
-    return look_at_file(self, path, hutch_file_read);
-}
-
-static PyObject *list_files(machine *self, PyObject *path)
-{
-    return look_at_file(self, path, hutch_file_list);
-}
-
-static PyObject *write_file(machine *self, PyObject *args)
-{
-    const char *path, *data;
-    Py_ssize_t len;
-    if (!PyArg_ParseTuple(args, "yy#", &path, &data, &len) || !enter(self))
-        return NULL;
-    hutch_error err;
-    hutch_status status = hutch_file_write(self->box, path, data, (size_t)len, &err);
-    leave(self);
-    return status == HUTCH_OK ? Py_NewRef(Py_None) : raise_error(&err);
-}
-
-static PyObject *remove_file(machine *self, PyObject *path)
-{
-    const char *text = PyBytes_AsString(path);
-    if (!text || !enter(self))
-        return NULL;
-    hutch_error err;
-    hutch_status status = hutch_file_remove(self->box, text, &err);
-    leave(self);
-    return status == HUTCH_OK ? Py_NewRef(Py_None) : raise_error(&err);
+    return report(self, hutch_log, AS_JSON);
 }
 
 /* The type */
 
-static PyObject *create(PyTypeObject *type, PyObject *args, PyObject *keywords)
+PyObject *machine_wrap_take(hutch_sandbox *box, const hutch_limits *limits)
 {
-    hutch_limits limits;
-    hutch_sandbox *box = sandbox_from_args(args, &limits);
-    machine *self = box ? (machine *)PyType_GenericAlloc(type, 0) : NULL;
+    machine *self = (machine *)PyType_GenericAlloc((PyTypeObject *)machine_type, 0);
     if (!self) {
         hutch_sandbox_free(box);
         return NULL;
     }
     self->box = box;
-    self->value_bytes = limits.value_bytes;
-    self->value_depth = limits.value_depth;
-    self->wall_ms = limits.wall_ms;
+    self->value_bytes = limits->value_bytes;
+    self->value_depth = limits->value_depth;
+    self->wall_ms = limits->wall_ms;
     pthread_mutex_init(&self->lock, NULL);
     return (PyObject *)self;
+}
+
+static PyObject *create(PyTypeObject *type, PyObject *args, PyObject *keywords)
+{
+    return machine_from_args(args, keywords);
 }
 
 static void dealloc(machine *self)
@@ -386,6 +339,7 @@ static void dealloc(machine *self)
     if (!self->user) /* or else a fork caught it in mid-step, and nothing in it can be trusted */
         hutch_sandbox_free(self->box);
     Py_XDECREF(self->on_output);
+    Py_XDECREF(self->store);
     PyObject_Free(self);
     Py_DECREF(type);
 }
@@ -394,6 +348,13 @@ static void dealloc(machine *self)
 
 static PyMethodDef methods[] = {
     METHOD("start", start, METH_FASTCALL),
+    METHOD("resume", resume, METH_O),
+    METHOD("condition", machine_condition, METH_NOARGS),
+    METHOD("pending", machine_pending, METH_NOARGS),
+    METHOD("approve", machine_approve, METH_VARARGS),
+    METHOD("reject", machine_reject, METH_VARARGS),
+    METHOD("settle", machine_settle, METH_VARARGS),
+    METHOD("save", machine_save, METH_VARARGS),
     METHOD("step", step, METH_NOARGS),
     METHOD("stop", stop, METH_NOARGS),
     METHOD("interrupt", interrupt, METH_NOARGS),
@@ -403,10 +364,10 @@ static PyMethodDef methods[] = {
     METHOD("idempotency_key", idempotency_key, METH_O),
     METHOD("describe", describe, METH_NOARGS),
     METHOD("log", read_log, METH_NOARGS),
-    METHOD("read_file", read_file, METH_O),
-    METHOD("list_files", list_files, METH_O),
-    METHOD("write_file", write_file, METH_VARARGS),
-    METHOD("remove_file", remove_file, METH_O),
+    METHOD("read_file", machine_read_file, METH_O),
+    METHOD("list_files", machine_list_files, METH_O),
+    METHOD("write_file", machine_write_file, METH_VARARGS),
+    METHOD("remove_file", machine_remove_file, METH_O),
     { 0 },
 };
 

@@ -1,5 +1,5 @@
 /* The module hutch._native: its types, exceptions and free functions. */
-#include "native.h"
+#include "machine.h"
 
 #include <pthread.h>
 
@@ -62,7 +62,7 @@ PyObject *helper(PyObject **kept, const char *module, const char *name)
 bool limits_from_tuple(PyObject *figures, hutch_limits *out)
 {
     uint64_t words[1 + LIMIT_COUNT] = { sizeof *out };
-    Py_ssize_t count = PyTuple_Size(figures);
+    Py_ssize_t count = (figures ? PyTuple_Size(figures) : 0);
     for (Py_ssize_t i = 0; i < count && i < LIMIT_COUNT && !PyErr_Occurred(); i++)
         words[1 + i] = PyLong_AsUnsignedLongLong(PyTuple_GetItem(figures, i));
     if (PyErr_Occurred())
@@ -114,6 +114,7 @@ static void count_fork(void)
 static PyMethodDef functions[] = {
     { "resolve_limits", resolve_limits, METH_O, NULL },
     { "encode", encode_value, METH_VARARGS, NULL },
+    { "replay", replay_saved, METH_VARARGS, NULL },
     { "forks", forks, METH_NOARGS, NULL },
     { 0 },
 };
@@ -139,13 +140,12 @@ static bool fill(PyObject *module)
 {
     if (!make_exceptions() || !(result_type = PyType_FromSpec(&result_spec)))
         return false;
-    PyObject *machine_type = PyType_FromSpec(&machine_spec);
+    machine_type = PyType_FromSpec(&machine_spec);
     bool filled = PyModule_AddObjectRef(module, "Machine", machine_type) == 0 &&
                   PyModule_AddObjectRef(module, "Result", result_type) == 0 &&
                   PyModule_AddObjectRef(module, "Error", error_type) == 0 &&
                   PyModule_AddObjectRef(module, "PolicyError", policy_error_type) == 0 &&
                   PyModule_AddStringConstant(module, "version", hutch_version()) == 0;
-    Py_XDECREF(machine_type);
     return filled && (pthread_atfork(NULL, NULL, count_fork) == 0 || PyErr_NoMemory());
 }
 

@@ -1,9 +1,11 @@
 #include "options.h"
 
+#include "machine.h"
+
 /* `tools` is a tuple of (name, description, input schema, output schema, timeout). The texts are bytes or None. */
 static bool read_tools(PyObject *tools, hutch_options *options)
 {
-    size_t count = (size_t)PyTuple_Size(tools);
+    size_t count = tools ? (size_t)PyTuple_Size(tools) : 0;
     if (count == 0)
         return true;
     hutch_tool *list = PyMem_Calloc(count, sizeof *list);
@@ -27,7 +29,7 @@ static bool read_tools(PyObject *tools, hutch_options *options)
 /* `texts` is a tuple of bytes. */
 static bool read_texts(PyObject *texts, const char *const **out, size_t *count)
 {
-    *count = (size_t)PyTuple_Size(texts);
+    *count = texts ? (size_t)PyTuple_Size(texts) : 0;
     if (*count == 0)
         return true;
     const char **list = (const char **)PyMem_Calloc(*count, sizeof *list);
@@ -40,24 +42,58 @@ static bool read_texts(PyObject *texts, const char *const **out, size_t *count)
     return true;
 }
 
-hutch_sandbox *sandbox_from_args(PyObject *args, hutch_limits *limits)
+/* Loading can take long, so other threads run meanwhile. */
+static hutch_sandbox *make_sandbox(hutch_options *options, machine *source)
 {
-    hutch_options options = { .size = sizeof options, .limits = limits };
-    PyObject *tools, *known_tools, *env, *figures;
-    Py_ssize_t policy_len, unused;
-    if (!PyArg_ParseTuple(args, "O!z#z#O!O!z#O!", &PyTuple_Type, &tools, &options.policy, &policy_len, &options.context,
-                          &unused, &PyTuple_Type, &known_tools, &PyTuple_Type, &env, &options.timezone, &unused,
-                          &PyTuple_Type, &figures))
+    if (source && !machine_enter(source))
         return NULL;
-    options.policy_len = (size_t)policy_len;
+    options->fork_of = source ? source->box : NULL;
+    PyThreadState *away =
+        source || options->saved || options->state_path || options->store ? PyEval_SaveThread() : NULL;
     hutch_sandbox *box = NULL;
     hutch_error err;
-    if (limits_from_tuple(figures, limits) && read_tools(tools, &options) &&
-        read_texts(known_tools, &options.known_tools, &options.known_tool_count) &&
-        read_texts(env, &options.env, &options.env_count) && hutch_sandbox_new(&options, &box, &err) != HUTCH_OK)
+    hutch_status status = hutch_sandbox_new(options, &box, &err);
+    if (away)
+        PyEval_RestoreThread(away);
+    if (source)
+        machine_leave(source);
+    if (status != HUTCH_OK)
         raise_error(&err);
+    return box;
+}
+
+PyObject *machine_from_args(PyObject *args, PyObject *keywords)
+{
+    static char *names[] = { "tools",   "policy",     "context", "known_tools", "env", "timezone", "limits", "saved",
+                             "fork_of", "state_path", "store",   "content",     "key", "flags",    NULL };
+    hutch_limits limits;
+    hutch_options options = { .size = sizeof options, .limits = &limits };
+    PyObject *tools = NULL, *known_tools = NULL, *env = NULL, *figures = NULL, *source = NULL, *store = NULL,
+             *content = NULL;
+    Py_ssize_t policy_len = 0, saved_len = 0, key_len = 0, unused;
+    unsigned long long flags = 0;
+    if (!PyArg_ParseTupleAndKeywords(args, keywords, "|$O!z#z#O!O!z#O!y#O!yOSy#K", names, &PyTuple_Type, &tools,
+                                     &options.policy, &policy_len, &options.context, &unused, &PyTuple_Type,
+                                     &known_tools, &PyTuple_Type, &env, &options.timezone, &unused, &PyTuple_Type,
+                                     &figures, &options.saved, &saved_len, machine_type, &source, &options.state_path,
+                                     &store, &content, &options.key, &key_len, &flags))
+        return NULL;
+    options.policy_len = (size_t)policy_len;
+    options.saved_len = (size_t)saved_len;
+    options.key_len = (size_t)key_len;
+    options.flags = flags;
+    hutch_store callbacks;
+    options.store = store ? &callbacks : NULL;
+    bool ready = limits_from_tuple(figures, &limits) && read_tools(tools, &options) &&
+                 read_texts(known_tools, &options.known_tools, &options.known_tool_count) &&
+                 read_texts(env, &options.env, &options.env_count) &&
+                 (!store || store_from_object(store, content, &callbacks));
+    hutch_sandbox *box = ready ? make_sandbox(&options, (machine *)source) : NULL;
     PyMem_Free((void *)options.tools);
     PyMem_Free((void *)options.known_tools);
     PyMem_Free((void *)options.env);
-    return box;
+    PyObject *made = box ? machine_wrap_take(box, &limits) : NULL;
+    if (made)
+        ((machine *)made)->store = Py_XNewRef(store);
+    return made;
 }

@@ -1,7 +1,6 @@
-/* The arguments of Machine(), as hutch_options. */
+/* The arguments of hutch._native.Machine. python/hutch/_native.pyi has their types. */
 #pragma once
 
 #include "native.h"
 
-/* Makes the sandbox that `args` describes, and tells its limits. */
-hutch_sandbox *sandbox_from_args(PyObject *args, hutch_limits *limits);
+PyObject *machine_from_args(PyObject *args, PyObject *keywords);

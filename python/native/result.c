@@ -4,7 +4,7 @@
 typedef struct {
     PyObject ob_base;
     hutch_result *result;
-    PyObject *parts[HUTCH_RESULT_TEXT + 1];
+    PyObject *parts[HUTCH_RESULT_PENDING + 1];
 } result_object;
 
 PyObject *result_wrap_take(hutch_result *result)
@@ -20,7 +20,7 @@ PyObject *result_wrap_take(hutch_result *result)
 static int traverse(result_object *self, visitproc visit, void *arg)
 {
     Py_VISIT(Py_TYPE((PyObject *)self));
-    for (size_t part = 0; part <= HUTCH_RESULT_TEXT; part++)
+    for (size_t part = 0; part <= HUTCH_RESULT_PENDING; part++)
         Py_VISIT(self->parts[part]);
     return 0;
 }
@@ -29,7 +29,7 @@ static void dealloc(result_object *self)
 {
     PyTypeObject *type = Py_TYPE((PyObject *)self);
     PyObject_GC_UnTrack(self);
-    for (size_t part = 0; part <= HUTCH_RESULT_TEXT; part++)
+    for (size_t part = 0; part <= HUTCH_RESULT_PENDING; part++)
         Py_XDECREF(self->parts[part]);
     hutch_result_free(self->result);
     PyObject_GC_Del(self);
@@ -56,7 +56,7 @@ static PyObject *make_part(hutch_result *result, uint32_t part)
         Py_RETURN_NONE;
     if (part == HUTCH_RESULT_VALUE || part == HUTCH_RESULT_NOTES)
         return decode(text, len, HUGE_AS_INT);
-    if (part == HUTCH_RESULT_CALLS)
+    if (part == HUTCH_RESULT_CALLS || part == HUTCH_RESULT_PENDING)
         return records_take(decode(text, len, HUGE_AS_FLOAT));
     return PyUnicode_DecodeUTF8(text, (Py_ssize_t)len, "replace");
 }
@@ -78,9 +78,9 @@ static PyObject *get_part(result_object *self, void *which)
 
 static PyObject *get_status(result_object *self, void *unused)
 {
-    static const char *const names[] = { [HUTCH_RAN_OK] = "ok",
-                                         [HUTCH_RAN_ERROR] = "error",
-                                         [HUTCH_RAN_LIMIT] = "limit" };
+    static const char *const names[] = {
+        [HUTCH_RAN_OK] = "ok", [HUTCH_RAN_ERROR] = "error", [HUTCH_RAN_LIMIT] = "limit", [HUTCH_RAN_PAUSED] = "paused"
+    };
     return PyUnicode_FromString(names[hutch_result_status(self->result)]);
 }
 
@@ -112,7 +112,7 @@ static PyObject *to_repr(result_object *self)
 }
 
 static PyGetSetDef attributes[] = {
-    { "status", (getter)get_status, NULL, "\"ok\", \"error\" or \"limit\".", NULL },
+    { "status", (getter)get_status, NULL, "\"ok\", \"error\", \"limit\" or \"paused\".", NULL },
     { "exit_code", (getter)get_exit_code, NULL, "0 for success, as for a process.", NULL },
     { "value", (getter)get_part, NULL, "The script's whole value, or None.", PART(VALUE) },
     { "stdout", (getter)get_part, NULL, "What the script printed.", PART(STDOUT) },
@@ -120,6 +120,7 @@ static PyGetSetDef attributes[] = {
     { "error", (getter)get_part, NULL, "Why the run failed, or None.", PART(ERROR) },
     { "notes", (getter)get_part, NULL, "Hints for the model, which a script cannot hide.", PART(NOTES) },
     { "calls", (getter)get_part, NULL, "This run's tool calls, with their verdicts.", PART(CALLS) },
+    { "pending", (getter)get_part, NULL, "The calls that a paused run waits for.", PART(PENDING) },
     { 0 },
 };
 

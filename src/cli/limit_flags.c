@@ -57,6 +57,7 @@ static const struct {
     { "result_chars", offsetof(hutch_limits, result_chars), &count, "characters of \"text\" in --json" },
     { "files_mb", offsetof(hutch_limits, files_bytes), &size, "all files in the sandbox" },
     { "file_count", offsetof(hutch_limits, file_count), &count, "files, folders and links in the sandbox" },
+    { "history_mb", offsetof(hutch_limits, history_bytes), &size, "the journal, before earlier runs are folded" },
 };
 
 static uint64_t *figure_in(hutch_limits *limits, size_t row)

@@ -1,4 +1,4 @@
-/* The numbers that the core and the guest share. They are built together, so none of this is a public format.
+/* The numbers that the core and the guest share.
  *
  * The guest exports resume(message, id, len). It fetches the message's bytes with take(), runs until every task waits,
  * and returns a guest_state. */
@@ -6,6 +6,7 @@
 
 #include <stdint.h>
 
+/* Journals hold these numbers, and those of guest_channel and guest_query, so new ones go at the end. */
 typedef enum {
     MESSAGE_BOOT,     /* at build time only */
     MESSAGE_START,    /* a start_header, the name and each argument with a NUL after it, then the code */
@@ -18,6 +19,10 @@ typedef enum {
     MESSAGE_BAD_CALL, /* no such tool, or arguments that its schema refuses */
     MESSAGE_TIMED_OUT,
     MESSAGE_TOO_BIG, /* the arguments or the result passed a limit on values */
+    MESSAGE_REJECTED,
+    MESSAGE_LAST_ANSWER = MESSAGE_REJECTED,
+    /* Added to the first message after a pause, when this may be one of several copies of the guest. */
+    MESSAGE_AFTER_PAUSE = 0x100,
 } guest_message;
 
 typedef enum {
@@ -38,6 +43,9 @@ enum { START_PROGRAM = 1 };
 
 /* A JavaScript run with this name is an entry at a prompt: it prints its value, and gives none. */
 #define PROMPT_SCRIPT_NAME "<repl>"
+
+/* For clock_time_get(). The steady clock stands still during a pause. Timers and wake_at() go by it. */
+enum { CLOCK_OF_DAY, CLOCK_STEADY };
 
 /* For emit(). */
 typedef enum {

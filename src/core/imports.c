@@ -1,5 +1,6 @@
 /* The guest's imports, apart from files. guest/kernel/imports.h names their parameters. */
 #include "core/files/imports.h"
+#include "core/journal/replay.h"
 #include "core/run/output.h"
 #include "core/run/query.h"
 #include "core/run/stop.h"
@@ -64,7 +65,7 @@ static int32_t wake_at(hutch_sandbox *box, const guest_memory *memory, const uin
 
 static int32_t nap(hutch_sandbox *box, const guest_memory *memory, const uint64_t *args)
 {
-    if (!box->run.stop)
+    if (!box->run.stop && !box->replay)
         platform_nap(args[0] < LONGEST_NAP_MS ? (uint32_t)args[0] : LONGEST_NAP_MS);
     return poll_stop(box, memory, args);
 }
@@ -75,14 +76,26 @@ static int32_t set_exit_code(hutch_sandbox *box, const guest_memory *memory, con
     return 0;
 }
 
-/* Every clock is the one journaled clock. */
+/* Both clocks come from one journaled reading. */
 static int32_t clock_time_get(hutch_sandbox *box, const guest_memory *memory, const uint64_t *args)
 {
     char *into = guest_span(memory, args[2], sizeof(uint64_t));
     if (!into)
         return WASI_EFAULT;
-    uint64_t ns = (uint64_t)sandbox_read_clock(box) * NS_PER_MS;
+    int64_t ms = sandbox_read_clock(box) - (args[0] == CLOCK_OF_DAY ? 0 : box->run.clock.away_ms);
+    uint64_t ns = (uint64_t)ms * NS_PER_MS;
     memcpy(into, &ns, sizeof ns);
+    return 0;
+}
+
+static int32_t recall_entropy(hutch_sandbox *box, char *into, size_t len)
+{
+    journal_entry drawn;
+    if (!replay_next(box, ENTRY_ENTROPY, &drawn))
+        return WASI_EIO;
+    if (drawn.data.len != len)
+        replay_diverge(box, "the script draws another amount of randomness");
+    memcpy(into, drawn.data.ptr, drawn.data.len < len ? drawn.data.len : len);
     return 0;
 }
 
@@ -91,6 +104,8 @@ static int32_t random_get(hutch_sandbox *box, const guest_memory *memory, const 
     char *into = args[1] <= MOST_ENTROPY ? guest_span(memory, args[0], args[1]) : NULL;
     if (!into)
         return WASI_EFAULT;
+    if (box->replay)
+        return recall_entropy(box, into, (size_t)args[1]);
     if (platform_entropy(into, (size_t)args[1]) &&
         sandbox_record(box, &(journal_entry){ ENTRY_ENTROPY, .data = { into, (size_t)args[1] } }))
         return 0;
@@ -121,5 +136,11 @@ const guest_import *import_find(bytes module, bytes name)
 int32_t import_invoke(const guest_import *import, hutch_sandbox *box, const guest_memory *memory, const uint64_t *args)
 {
     box->run.step++;
-    return import->is_for_files ? file_import_invoke(import, box, memory, args) : import->handle(box, memory, args);
+    box->run.in_import = true;
+    if (box->replay)
+        replay_step(box);
+    int32_t answer =
+        import->is_for_files ? file_import_invoke(import, box, memory, args) : import->handle(box, memory, args);
+    box->run.in_import = false;
+    return answer;
 }

@@ -17,6 +17,17 @@ void platform_nap(uint32_t ms);
 /* The pack that tools/assets.mjs writes. */
 bytes platform_assets(void);
 
+/* The hash of the guest's code, assets and booted image. */
+bytes platform_build_id(void);
+
+/* Opens a state file for this process alone, and makes it if need be. Close it with platform_close_store(). */
+hutch_status platform_open_store(const char *path, hutch_store *out, hutch_error *err);
+void platform_drop_content(hutch_store *store);
+void platform_close_store(hutch_store *store);
+
+/* For what a store's function returned. */
+const char *platform_error_text(int32_t error);
+
 typedef struct guest guest;
 
 /* The least linear memory that a guest can have. */
@@ -25,6 +36,22 @@ uint64_t guest_least_memory(void);
 /* A guest as it was just after boot, which calls back into `box`. */
 hutch_status guest_new(hutch_sandbox *box, guest **out, hutch_error *err);
 void guest_free(guest *g);
+
+/* Linear memory above the main stack, which holds nothing between slices. It lasts until the guest runs or grows. */
+typedef struct {
+    char *ptr;
+    size_t len;
+    size_t used; /* as the guest tells it, but never more than `len` */
+    uint64_t memory_size;
+} guest_heap;
+
+guest_heap guest_heap_of(const guest *g);
+
+/* The start of a new guest's heap, in whole pages. The rest is zero. */
+bytes platform_booted_heap(void);
+
+/* Makes linear memory exactly this large. */
+bool guest_grow(guest *g, uint64_t memory_size);
 
 typedef enum {
     RESUME_RETURNED,

@@ -17,3 +17,15 @@ static inline bytes guest_image_bytes(void)
 {
     return (bytes){ embedded_image, (uintptr_t)embedded_image_end - (uintptr_t)embedded_image };
 }
+
+/* The image ends in this. */
+typedef struct {
+    uint32_t heap_top_at; /* the address of the allocator's pointer to the end of what it has used */
+    char build_id[32];
+} image_trailer;
+
+static inline const image_trailer *guest_image_trailer(void)
+{
+    bytes image = guest_image_bytes();
+    return (const image_trailer *)(const void *)(image.ptr + image.len - sizeof(image_trailer));
+}

@@ -176,10 +176,12 @@ hutch_status engine_instantiate(guest *g, hutch_error *err)
         return fail_wasmtime(err, error);
     if (trap)
         wasm_trap_delete(trap);
-    wasmtime_extern_t resume;
-    if (trap || !wasmtime_instance_export_get(context, &instance, "resume", strlen("resume"), &resume))
+    wasmtime_extern_t resume, memory;
+    if (trap || !wasmtime_instance_export_get(context, &instance, "resume", strlen("resume"), &resume) ||
+        !wasmtime_instance_export_get(context, &instance, "memory", strlen("memory"), &memory))
         return fail(err, HUTCH_SYSTEM, "the guest cannot start");
     g->resume = resume.of.func;
+    g->exported_memory = memory.of.memory;
     wasmtime_context_set_epoch_deadline(context, 1);
     return HUTCH_OK;
 }

@@ -11,6 +11,7 @@ struct guest {
     linear_memory memory;
     wasmtime_store_t *store; /* its data is this struct */
     wasmtime_func_t resume;
+    wasmtime_memory_t exported_memory;
     void *caller_stack; /* while the guest runs: where the application's stack ends */
 };
 

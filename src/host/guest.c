@@ -1,6 +1,7 @@
 /* The guest as a Wasmtime instance. */
 #include "core/base/error.h"
 #include "core/base/mem.h"
+#include "host/embedded.h"
 #include "host/engine.h"
 #include "host/machine_stack.h"
 #include "host/system.h"
@@ -41,6 +42,38 @@ void guest_free(guest *g)
     mem_free(g);
 }
 
+bytes platform_build_id(void)
+{
+    return (bytes){ guest_image_trailer()->build_id, sizeof guest_image_trailer()->build_id };
+}
+
+bytes platform_booted_heap(void)
+{
+    return guest_image_bytes();
+}
+
+guest_heap guest_heap_of(const guest *g)
+{
+    enum { TOP_BLOCK = 16 };
+    uint32_t top;
+    memcpy(&top, g->memory.base + guest_image_trailer()->heap_top_at, sizeof top);
+    size_t len = g->memory.size - GUEST_STACK_BYTES, used = (size_t)top + TOP_BLOCK - GUEST_STACK_BYTES;
+    return (guest_heap){ g->memory.base + GUEST_STACK_BYTES, len, used < len ? used : len, g->memory.size };
+}
+
+bool guest_grow(guest *g, uint64_t memory_size)
+{
+    enum { WASM_PAGE = 64 << 10 };
+    uint64_t before;
+    wasmtime_error_t *error = NULL;
+    if (memory_size > g->memory.size)
+        error = wasmtime_memory_grow(wasmtime_store_context(g->store), &g->exported_memory,
+                                     (memory_size - g->memory.size) / WASM_PAGE, &before);
+    if (error)
+        wasmtime_error_delete(error);
+    return g->memory.size == memory_size;
+}
+
 typedef struct {
     guest *g;
     wasmtime_val_raw_t values[3];
@@ -69,7 +102,7 @@ resume_outcome guest_resume(guest *g, guest_message message, uint64_t id, uint32
     entry e = { g, { { .i32 = (int32_t)message }, { .i64 = (int64_t)id }, { .i32 = (int32_t)len } }, RESUME_TRAPPED };
     char *stack = machine_stack_acquire();
     if (stack && watchdog_enter()) {
-        system_claim_faults(message == MESSAGE_START);
+        system_claim_faults(message == MESSAGE_START || message >= MESSAGE_AFTER_PAUSE);
         system_call_on_stack(&e, enter, stack, &g->caller_stack);
         watchdog_leave();
     }

@@ -415,7 +415,8 @@ static void try_call(trial *t, bool edited)
     write_args(&text, &c);
     CHECK(json_parse(&a, buf_bytes(&text), 8, &args, NULL) == HUTCH_OK);
     const tool *called = tools_find(t->tools, bytes_of(c.tool));
-    verdict want = decide(&t->policy, &c, &t->past), got = authority_admit_call(t->auth, called, args, &why).verdict;
+    verdict want = decide(&t->policy, &c, &t->past),
+            got = authority_admit_call(t->auth, called, args, ADMIT_NEW, &why).verdict;
     bool excused = edited && got == VERDICT_DENY && strstr(buf_bytes(&why).ptr, "was not recorded");
     if (!CHECK(got == want || excused))
         fprintf(stderr, "%s%s %s: got %d, want %d\n%s\n", t->text.ptr, c.tool, text.ptr, got, want,
@@ -425,7 +426,7 @@ static void try_call(trial *t, bool edited)
     if (got == VERDICT_ALLOW)
         t->past.calls[t->past.count++] = c;
     if (got == VERDICT_ALLOW && c.succeeded)
-        authority_call_succeeded(t->auth, called);
+        authority_call_succeeded(t->auth, called->name);
     buf_free(&text);
     buf_free(&why);
     arena_free(&a);

@@ -69,3 +69,25 @@ void guest_call_out(guest *g, void (*function)(void *), void *arg)
 {
     function(arg);
 }
+
+/* Its state is spread over this process, so it has no image. */
+
+bytes platform_build_id(void)
+{
+    return BYTES("the native guest has no image");
+}
+
+bytes platform_booted_heap(void)
+{
+    return BYTES("");
+}
+
+guest_heap guest_heap_of(const guest *g)
+{
+    return (guest_heap){ 0 };
+}
+
+bool guest_grow(guest *g, uint64_t memory_size)
+{
+    return false;
+}

@@ -86,11 +86,6 @@ def test_context_is_a_value_and_never_policy_text() -> None:
     assert bank.verdicts("bank.pay()", """bank.pay({to: 'x" or to == "ann'})""") == ["deny", "allow"]
 
 
-def test_ask_denies() -> None:
-    bank = Bank("allow call bank.pay\nask call bank.pay if amount > 100")
-    assert bank.verdicts("bank.pay({amount: 1})", "bank.pay({amount: 101})") == ["allow", "deny"]
-
-
 def test_known_tools_may_be_named() -> None:
     with pytest.raises(PolicyError, match=r"mail\.send"):
         Bank("allow call mail.send")

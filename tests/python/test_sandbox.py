@@ -46,7 +46,9 @@ def test_the_log_has_scripts_and_calls() -> None:
     script, allowed, denied, invalid = entries = box.log
     assert (script.kind, script["lang"], script["status"]) == ("script", "js", "ok")
     assert abs(script.time / 1000 - time.time()) < 600
-    assert result.calls == entries[1:]
+    assert [call | {"entry": logged.entry} for call, logged in zip(result.calls, entries[1:], strict=True)] == entries[
+        1:
+    ]
     assert [call.verdict for call in result.calls] == ["allow", "deny", "invalid"]
     assert (allowed["args"], allowed["outcome"], allowed["error"]) == ({"a": 1, "b": 1}, "ok", None)
     assert "a < 10" in allowed["rule"]

@@ -57,7 +57,7 @@ static inline decision fixture_call(authority *auth, const tools *all, const cha
     decision d = { 0 };
     buf_reset(why);
     if (CHECK(json_parse(&a, bytes_of(call + name.len), 64, &args, NULL) == HUTCH_OK) && auth)
-        d = authority_admit_call(auth, tools_find(all, name), args, why);
+        d = authority_admit_call(auth, tools_find(all, name), args, ADMIT_NEW, why);
     arena_free(&a);
     return d;
 }
@@ -73,7 +73,7 @@ static inline void fixture_play(const tools *all, const char *policy, const char
         const char *rest = strchr(*steps, ' ') + 1;
         char kind = (*steps)[0];
         if (kind == 'o') {
-            authority_call_succeeded(auth, tools_find(all, bytes_of(rest)));
+            authority_call_succeeded(auth, bytes_of(rest));
         } else if (kind == '=' || kind == '~') {
             check_text_at(buf_bytes(&why), rest, kind == '=', __FILE__, __LINE__);
         } else if (kind == 'p') {

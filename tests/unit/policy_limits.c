@@ -76,7 +76,8 @@ static void test_memory_is_bounded(void)
     buf_reset(&wide);
     for (int i = 0; i <= LEDGER_MOST_KEYS; i++) {
         key.text = (bytes){ text, (size_t)snprintf(text, sizeof text, "%d", i) };
-        allowed += authority_admit_call(auth, tools_find(all, BYTES("t")), &args, &wide).verdict == VERDICT_ALLOW;
+        allowed +=
+            authority_admit_call(auth, tools_find(all, BYTES("t")), &args, ADMIT_NEW, &wide).verdict == VERDICT_ALLOW;
     }
     CHECK(allowed == LEDGER_MOST_KEYS);
     CHECK_HAS(buf_bytes(&wide), "at most 100000 different values");
@@ -97,7 +98,7 @@ static void *spend(void *user)
     json amount = { .type = JSON_NUMBER, .key = BYTES("n"), .text = BYTES("0.1") };
     json args = { .type = JSON_OBJECT, .count = 1, .first = &amount };
     buf why = { 0 };
-    while (authority_admit_call(s->auth, tools_find(all, BYTES("t")), &args, &why).verdict == VERDICT_ALLOW)
+    while (authority_admit_call(s->auth, tools_find(all, BYTES("t")), &args, ADMIT_NEW, &why).verdict == VERDICT_ALLOW)
         s->allowed++;
     buf_free(&why);
     authority_free(s->auth);

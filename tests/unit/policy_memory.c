@@ -47,7 +47,7 @@ static void test_no_failure_grants_or_leaks(const json *args)
         int allowed = 0;
         buf why = { 0 };
         for (int i = 0; auth && i < 6; i++)
-            allowed += authority_admit_call(auth, t, args, &why).verdict == VERDICT_ALLOW;
+            allowed += authority_admit_call(auth, t, args, ADMIT_NEW, &why).verdict == VERDICT_ALLOW;
         CHECK(allowed == (auth ? 3 : 0)); /* a call that is denied for want of memory costs nothing */
         buf_free(&why);
         authority_free(auth);
@@ -63,7 +63,7 @@ static void test_an_allowed_call_allocates_nothing(const char *text, const json 
     for (int i = 0; i < 100; i++) {
         if (i == 2)
             allocations = 0;
-        CHECK(authority_admit_call(auth, tools_find(all, BYTES("t")), args, &why).verdict == VERDICT_ALLOW);
+        CHECK(authority_admit_call(auth, tools_find(all, BYTES("t")), args, ADMIT_NEW, &why).verdict == VERDICT_ALLOW);
     }
     CHECK(allocations == 0);
     authority_free(auth);

@@ -47,9 +47,9 @@ static const cmd_option timeout_options[] = {
 /* Whether the child ended within `ms`, where 0 is for ever. Signals that come meanwhile are passed on to it. */
 static bool ends_within(int pid, int64_t ms, int *status)
 {
-    int64_t until = ms ? host_now_ms() + ms : INT64_MAX;
+    int64_t until = ms ? host_steady_ms() + ms : INT64_MAX;
     while (task_wait(pid, status, false) == 0) {
-        if (host_now_ms() >= until)
+        if (host_steady_ms() >= until)
             return false;
         for (int signal; (signal = task_take_signal());)
             task_kill(pid, signal, true);
@@ -123,9 +123,9 @@ static void print_times(cmd *c, const char *format, long long ms, int status)
 static int time_run(cmd *c)
 {
     cmd_expect_operands(c, 1, INT32_MAX);
-    int64_t start = host_now_ms();
+    int64_t start = host_steady_ms();
     int status = program_wait(program_spawn(c->argv));
-    print_times(c, opt_text(c, FORMAT, "real %e\nuser 0.00\nsys 0.00"), host_now_ms() - start, status);
+    print_times(c, opt_text(c, FORMAT, "real %e\nuser 0.00\nsys 0.00"), host_steady_ms() - start, status);
     return status;
 }
 

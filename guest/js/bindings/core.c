@@ -54,9 +54,10 @@ static JSValue exit_now(JSContext *ctx, JSValueConst self, int argc, JSValueCons
     return js_unwind(ctx);
 }
 
+/* now(): the steady clock. */
 static JSValue now(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
 {
-    return JS_NewFloat64(ctx, (double)host_now_ms());
+    return JS_NewFloat64(ctx, (double)host_steady_ms());
 }
 
 static JSValue random_fraction(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
@@ -114,7 +115,6 @@ static JSValue set_main(JSContext *ctx, JSValueConst self, int argc, JSValueCons
     loop_set_main_take(realm_of(ctx), JS_DupValue(ctx, argv[0]), false);
     return task_is_ending() ? js_unwind(ctx) : JS_UNDEFINED;
 }
-
 
 /* wantTurn(function, time): calls it once, at that time or later. It replaces an earlier wish; undefined ends that. */
 static JSValue want_turn(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)

@@ -3,7 +3,7 @@
 const native = binding('tools');
 
 // In the order of the failures in src/core/abi.h.
-const CODES = ['TOOL_FAILED', 'DENIED', 'BAD_CALL', 'TIMED_OUT', 'TOO_BIG'];
+const CODES = ['TOOL_FAILED', 'DENIED', 'BAD_CALL', 'TIMED_OUT', 'TOO_BIG', 'REJECTED'];
 
 class ToolError extends Error {}
 Object.defineProperty(ToolError.prototype, 'name', { value: 'ToolError', writable: true, configurable: true });

@@ -201,8 +201,8 @@ size_t malloc_usable_size(void *pointer)
     return pointer ? size_of(block_of(pointer)) - HEADER : 0;
 }
 
-/* Where the booted image ends. */
-__attribute__((export_name("heap_top"))) void *heap_top(void)
+/* The booted image, and each save, holds the heap up to the block at the top. */
+__attribute__((export_name("heap_top_at"))) void *heap_top_at(void)
 {
-    return state.top + 1;
+    return (void *)&state.top;
 }

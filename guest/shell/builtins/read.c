@@ -24,7 +24,7 @@ static bool fetch(input *in, draft *text, size_t most)
 {
     task_poll();
     for (wait_queue *queue; (queue = sys_would_wait(in->fd, OPEN_READ));) {
-        if (in->until_ms && host_now_ms() >= in->until_ms) {
+        if (in->until_ms && host_steady_ms() >= in->until_ms) {
             in->status = STATUS_TIMED_OUT;
             return false;
         }
@@ -195,7 +195,7 @@ int builtin_read(shell *sh, call *c)
             task_sleep(0);
             return sys_would_wait(in.fd, OPEN_READ) != NULL;
         }
-        in.until_ms = host_now_ms() + 1 + (int64_t)((seconds < 1e9 ? seconds : 1e9) * 1000);
+        in.until_ms = host_steady_ms() + 1 + (int64_t)((seconds < 1e9 ? seconds : 1e9) * 1000);
     }
     if (c->argc && !sh_is_reference(c->argv[0]))
         return sh_error(sh, "`%s': not a valid identifier", c->argv[0]);

@@ -197,23 +197,34 @@ hutch_status hutch_file_list(hutch_sandbox *box, const char *path, hutch_data **
     return look(box, path, "list", read_all_names, out, err);
 }
 
+hutch_status files_apply(files *f, const journal_entry *change, hutch_error *err)
+{
+    bytes path = change->name;
+    if (!bytes_starts(path, BYTES("/")))
+        return fail(err, HUTCH_INVALID, "the path is not absolute");
+    files_set_clock(f, change->time);
+    f->ignores_modes = true;
+    hutch_status status = change->kind == ENTRY_FILE_WRITE
+                              ? report(f, "write", path, write_whole(f, path, change->data), err)
+                              : report(f, "remove", path, remove_tree(f, path), err);
+    f->ignores_modes = false;
+    return status;
+}
+
 /* A change that fails is in the journal too: it may have done a part, and fails again in the same way. */
 static hutch_status change(hutch_sandbox *box, const char *given, entry_kind kind, bytes data, hutch_error *err)
 {
-    files *f = &box->files;
     buf path = { 0 };
     hutch_status status = begin(box, given, &path, err);
     journal_entry entry = { kind, .name = buf_bytes(&path), .data = data };
-    entry.time = box->run.phase == PHASE_IDLE ? platform_wall_ms() : clock_now_ms(&box->run.clock);
+    bool is_at_rest = box->run.phase == PHASE_IDLE || box->run.paused;
+    entry.time = is_at_rest ? platform_wall_ms() : clock_now_ms(&box->run.clock);
     if (status == HUTCH_OK && !journal_add(&box->journal, &entry))
         status = fail_memory(err);
-    if (status == HUTCH_OK) {
-        files_set_clock(f, entry.time);
-        f->ignores_modes = true;
-        status = kind == ENTRY_FILE_WRITE ? report(f, "write", entry.name, write_whole(f, entry.name, data), err)
-                                          : report(f, "remove", entry.name, remove_tree(f, entry.name), err);
-        f->ignores_modes = false;
-    }
+    if (status == HUTCH_OK)
+        status = files_apply(&box->files, &entry, err);
+    if (status == HUTCH_OK)
+        status = state_flush(box, is_at_rest && box->journal.is_full ? FLUSH_CHECKPOINT : FLUSH_EFFECT, err);
     buf_free(&path);
     return status;
 }

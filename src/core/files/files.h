@@ -21,6 +21,9 @@ typedef struct {
     uint32_t handle_slots, first_free_handle;
 } files;
 
+/* A quota that is below what is in use only refuses more. */
+void files_set_quotas(files *f, uint64_t most_bytes, uint64_t most_entries);
+
 void files_free(files *f);
 
 /* Call this before each change. The time goes up by a nanosecond at least, so that `-nt` and `ls -t` can order changes

@@ -4,11 +4,6 @@
 
 enum { FIRST_FD = WASI_ROOT_FD + 1 };
 
-typedef struct file_handle {
-    node *node; /* NULL in a free slot */
-    bool read, write, append;
-} file_handle;
-
 static file_handle *handle_of(const files *f, uint32_t fd)
 {
     if (fd < FIRST_FD || fd - FIRST_FD >= f->handle_slots || !f->handles[fd - FIRST_FD].node)

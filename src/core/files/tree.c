@@ -10,6 +10,12 @@ void files_set_clock(files *f, int64_t now_ms)
     f->now_ns = now_ns > f->now_ns ? now_ns : f->now_ns + 1;
 }
 
+void files_set_quotas(files *f, uint64_t most_bytes, uint64_t most_entries)
+{
+    f->usage.most_bytes = most_bytes > f->usage.bytes ? most_bytes : f->usage.bytes;
+    f->usage.most_entries = most_entries > f->usage.entries ? most_entries : f->usage.entries;
+}
+
 void node_mark_modified(const files *f, node *n)
 {
     n->modified_ns = n->changed_ns = f->now_ns;
@@ -62,7 +68,7 @@ node *tree_find(const node *folder, bytes name)
     return e ? e->node : NULL;
 }
 
-static node *node_new(files *f, wasi_type type, bytes target)
+node *tree_new_node(files *f, wasi_type type, bytes target)
 {
     node *n = mem_zalloc(sizeof *n + target.len);
     if (!n)
@@ -147,7 +153,7 @@ wasi_error tree_create(files *f, node *folder, bytes name, wasi_type type, bytes
     wasi_error error = tree_check_room(f, target.len, 1);
     if (error)
         return error;
-    node *n = node_new(f, type, target);
+    node *n = tree_new_node(f, type, target);
     if (!n)
         return WASI_ENOMEM;
     error = tree_link(f, folder, name, n);
@@ -199,7 +205,7 @@ void files_free(files *f)
 
 static node *add_fixture(files *f, node *folder, const char *name, wasi_type type, uint16_t mode, uint8_t traits)
 {
-    node *n = node_new(f, type, (bytes){ 0 });
+    node *n = tree_new_node(f, type, (bytes){ 0 });
     if (!n)
         return NULL;
     n->mode = mode;
@@ -230,7 +236,7 @@ wasi_error tree_prepare(files *f)
     if (f->root)
         return WASI_OK;
     f->last_inode = 0;
-    f->root = node_new(f, WASI_TYPE_FOLDER, (bytes){ 0 });
+    f->root = tree_new_node(f, WASI_TYPE_FOLDER, (bytes){ 0 });
     if (!f->root)
         return WASI_ENOMEM;
     f->root->names = 1;

@@ -35,6 +35,11 @@ struct node {
     };
 };
 
+typedef struct file_handle {
+    node *node; /* NULL in a free slot */
+    bool read, write, append;
+} file_handle;
+
 static inline bool node_allows(const files *f, const node *n, unsigned access)
 {
     return f->ignores_modes || (n->mode & access) == access;
@@ -45,6 +50,9 @@ wasi_error tree_prepare(files *f);
 
 /* Whether the quotas have room for this much more. A refusal is remembered in f->quotas_hit. */
 wasi_error tree_check_room(files *f, uint64_t more_bytes, uint64_t more_entries);
+
+/* A node with no name. `target` is for a symbolic link. NULL when memory runs out. */
+node *tree_new_node(files *f, wasi_type type, bytes target);
 
 node *tree_find(const node *folder, bytes name);
 

@@ -1,42 +1,34 @@
-/* An entry is its kind, a byte that says which fields follow, and those fields. Numbers and lengths are LEB128. */
+/* An entry is its kind, a byte that says which fields follow, and those fields. */
 #include "core/journal/journal.h"
 
 #include "core/base/utf8.h"
+#include "core/base/wire.h"
 
-enum { FIELDS = 3, HAS_TEXT = 1 << FIELDS, IS_CLIPPED = 1 << (2 * FIELDS), LONGEST_NUMBER = 10 };
+enum { NUMBERS = 4, TEXTS = 3, HAS_TEXT = 1 << NUMBERS, IS_CLIPPED = 1 << (NUMBERS + TEXTS), CLIPPED_BYTES = 1024 };
 
-/* Past this size, entries keep only the start of their data. */
-enum { FULL_BYTES = 64 << 20, CLIPPED_BYTES = 1024 };
-
-static char *put_number(char *to, uint64_t number)
-{
-    for (; number >= 0x80; number >>= 7)
-        *to++ = (char)(number | 0x80);
-    *to++ = (char)number;
-    return to;
-}
-
-bool journal_add(journal *j, const journal_entry *entry)
+static bool append(journal *j, const journal_entry *entry, bool clipped)
 {
     size_t start = j->content.len;
-    bool clipped = entry->data.len > CLIPPED_BYTES && start + entry->data.len > FULL_BYTES;
-    uint64_t numbers[FIELDS] = { (uint64_t)entry->time, entry->id, entry->number };
-    bytes texts[FIELDS] = { entry->name, clipped ? utf8_clip(entry->data, CLIPPED_BYTES) : entry->data, entry->note };
-    char *head = buf_extend(&j->content, 2 + 2 * FIELDS * LONGEST_NUMBER + texts[0].len + texts[1].len + texts[2].len);
+    uint64_t numbers[NUMBERS] = { (uint64_t)entry->time, entry->id, entry->number, entry->check };
+    bytes texts[TEXTS] = { entry->name, clipped ? utf8_clip(entry->data, CLIPPED_BYTES) : entry->data, entry->note };
+    size_t most = 2 + (NUMBERS + TEXTS) * WIRE_LONGEST_NUMBER + texts[0].len + texts[1].len + texts[2].len;
+    char *head = buf_extend(&j->content, most);
     if (!head) {
         j->content.failed = false;
         return false;
     }
     char *to = head + 2;
-    unsigned present = clipped ? IS_CLIPPED : 0;
-    for (unsigned i = 0; i < FIELDS; i++) {
+    unsigned present = clipped || entry->clipped ? IS_CLIPPED : 0;
+    for (unsigned i = 0; i < NUMBERS; i++) {
         if (numbers[i]) {
             present |= 1U << i;
-            to = put_number(to, numbers[i]);
+            to = wire_write_number(to, numbers[i]);
         }
+    }
+    for (unsigned i = 0; i < TEXTS; i++) {
         if (texts[i].len) {
             present |= (unsigned)HAS_TEXT << i;
-            to = put_number(to, texts[i].len);
+            to = wire_write_number(to, texts[i].len);
             memcpy(to, texts[i].ptr, texts[i].len);
             to += texts[i].len;
         }
@@ -47,52 +39,38 @@ bool journal_add(journal *j, const journal_entry *entry)
     return true;
 }
 
-static bool take_number(bytes *rest, uint64_t *out)
+bool journal_add(journal *j, const journal_entry *entry)
 {
-    *out = 0;
-    for (size_t i = 0; i < rest->len && i < LONGEST_NUMBER; i++) {
-        *out |= (uint64_t)(rest->ptr[i] & 0x7F) << (7 * i);
-        if (!(rest->ptr[i] & 0x80)) {
-            *rest = bytes_from(*rest, i + 1);
-            return true;
-        }
-    }
-    return false;
-}
-
-static bool take_text(bytes *rest, bytes *out)
-{
-    uint64_t len;
-    if (!take_number(rest, &len) || len > rest->len)
-        return false;
-    *out = (bytes){ rest->ptr, (size_t)len };
-    *rest = bytes_from(*rest, (size_t)len);
-    return true;
-}
-
-bool journal_read(const journal *j, size_t *at, journal_entry *out)
-{
-    if (j->content.len - *at < 2)
-        return false;
-    const uint8_t *head = (const uint8_t *)j->content.ptr + *at;
-    bytes rest = bytes_from(buf_bytes(&j->content), *at + 2);
-    uint64_t numbers[FIELDS] = { 0 };
-    bytes texts[FIELDS] = { 0 };
-    for (unsigned i = 0; i < FIELDS; i++)
-        if ((head[1] & 1U << i && !take_number(&rest, &numbers[i])) ||
-            (head[1] & (unsigned)HAS_TEXT << i && !take_text(&rest, &texts[i])))
+    if (j->is_replaying)
+        return true;
+    if (!j->is_full && j->full_at && j->content.len + entry->data.len > j->full_at) {
+        if (!append(j, &(journal_entry){ .kind = ENTRY_FULL }, false))
             return false;
-    *out = (journal_entry){
-        (entry_kind)head[0],
-        head[1] & IS_CLIPPED,
-        (int64_t)numbers[0],
-        numbers[1],
-        numbers[2],
-        texts[0],
-        texts[1],
-        texts[2],
-    };
-    *at = j->content.len - rest.len;
+        j->is_full = true;
+    }
+    if (j->is_full && (entry_is_in_slice(entry->kind) || entry->kind == ENTRY_RESUME))
+        return true;
+    return append(j, entry, j->is_full && entry->data.len > CLIPPED_BYTES && entry->kind != ENTRY_OPTIONS);
+}
+
+bool entry_read(bytes entries, size_t *at, journal_entry *out)
+{
+    if (entries.len - *at < 2)
+        return false;
+    const uint8_t *head = (const uint8_t *)entries.ptr + *at;
+    wire w = { bytes_from(entries, *at + 2) };
+    journal_entry entry = { (entry_kind)head[0], head[1] & IS_CLIPPED };
+    entry.time = head[1] & 1 ? (int64_t)wire_number_to(&w, (uint64_t)1 << 50) : 0;
+    entry.id = head[1] & 2 ? wire_number(&w) : 0;
+    entry.number = head[1] & 4 ? wire_number(&w) : 0;
+    entry.check = head[1] & 8 ? wire_number(&w) : 0;
+    entry.name = head[1] & HAS_TEXT ? wire_bytes(&w) : BYTES("");
+    entry.data = head[1] & HAS_TEXT << 1 ? wire_bytes(&w) : BYTES("");
+    entry.note = head[1] & HAS_TEXT << 2 ? wire_bytes(&w) : BYTES("");
+    if (w.failed || head[0] == 0 || head[0] >= ENTRY_KINDS)
+        return false;
+    *out = entry;
+    *at = entries.len - w.rest.len;
     return true;
 }
 

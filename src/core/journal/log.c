@@ -7,25 +7,57 @@
 typedef struct {
     const char *word; /* as JSON; NULL while nothing has */
     bytes error;
+    int64_t ended_ms;
+    /* Of a call */
+    call_verdict verdict;
+    const char *ruling;
+    bytes by;
+    int64_t ruled_ms;
 } ending;
 
 typedef struct {
     buf scripts, calls; /* arrays of endings; ids of calls count up from `first_call` */
     uint64_t first_call;
+    uint64_t dropped;
+    size_t replayable_from; /* a position in the journal */
 } endings;
+
+bool log_lists(entry_kind kind)
+{
+    return kind == ENTRY_START || kind == ENTRY_CALL;
+}
+
+bool log_uses(entry_kind kind)
+{
+    return log_lists(kind) || kind == ENTRY_END || kind == ENTRY_ANSWER || kind == ENTRY_LATE ||
+           kind == ENTRY_ABANDON || kind == ENTRY_RULING || kind == ENTRY_RELEASE;
+}
 
 static ending *ending_at(const buf *list, uint64_t index)
 {
     return index < list->len / sizeof(ending) ? (ending *)(void *)list->ptr + index : NULL;
 }
 
-static void add_ending(buf *list)
+static void add_ending(buf *list, call_verdict decided)
 {
-    buf_add(list, (bytes){ (const char *)&(ending){ 0 }, sizeof(ending) });
+    buf_add(list, (bytes){ (const char *)&(ending){ .verdict = decided }, sizeof(ending) });
 }
 
 static void note_answer(ending *call, const journal_entry *entry)
 {
+    static const char *const rulings[] = { "approved", "rejected", "settled", "in doubt" };
+    if (entry->kind == ENTRY_RELEASE) {
+        call->verdict = (call_verdict)entry->number;
+        return;
+    }
+    if (entry->kind == ENTRY_RULING) {
+        call->ruling = entry->number < COUNT(rulings) ? rulings[entry->number] : NULL;
+        call->by = entry->name;
+        call->ruled_ms = entry->time;
+        call->verdict = call->verdict == CALL_WAITING && entry->number == RULING_REJECTED ? CALL_DENIED : call->verdict;
+        return;
+    }
+    call->ended_ms = entry->time;
     if (entry->kind == ENTRY_ABANDON) {
         call->word = "\"abandoned\"";
         return;
@@ -43,15 +75,20 @@ static void find_endings(const journal *j, size_t at, endings *found)
     static const char *const statuses[] = { "\"ok\"", "\"error\"", "\"limit\"" };
     for (journal_entry entry; journal_read(j, &at, &entry);) {
         if (entry.kind == ENTRY_START) {
-            add_ending(&found->scripts);
+            add_ending(&found->scripts, CALL_ALLOWED);
         } else if (entry.kind == ENTRY_END) {
             ending *script = ending_at(&found->scripts, found->scripts.len / sizeof(ending) - 1);
             if (script && entry.number < COUNT(statuses))
-                *script = (ending){ statuses[entry.number], entry.data };
+                *script = (ending){ statuses[entry.number], entry.data, entry.time };
         } else if (entry.kind == ENTRY_CALL) {
             found->first_call = found->first_call ? found->first_call : entry.id;
-            add_ending(&found->calls);
-        } else if (entry.kind == ENTRY_ANSWER || entry.kind == ENTRY_LATE || entry.kind == ENTRY_ABANDON) {
+            add_ending(&found->calls, (call_verdict)entry.number);
+        } else if (entry.kind == ENTRY_BASE) {
+            found->dropped = entry.number;
+            found->replayable_from = at;
+        } else if (entry.kind == ENTRY_FULL) {
+            found->replayable_from = SIZE_MAX;
+        } else if (log_uses(entry.kind)) {
             ending *call = ending_at(&found->calls, entry.id - found->first_call);
             if (call)
                 note_answer(call, &entry);
@@ -67,12 +104,20 @@ static void write_text_or_null(buf *out, bytes text)
         buf_add(out, BYTES("null"));
 }
 
-static void write_ending(buf *out, const journal_entry *entry, const char *word, bytes error)
+static void write_ending(buf *out, const journal_entry *entry, const char *word, const ending *end)
 {
     buf_add_text(out, word ? word : "null");
     buf_add(out, BYTES(",\"error\":"));
-    write_text_or_null(out, error);
-    buf_add_text(out, entry->clipped ? ",\"clipped\":true}" : "}");
+    write_text_or_null(out, end->error);
+    if (end->ended_ms) {
+        buf_add(out, BYTES(",\"end_time\":"));
+        buf_add_uint(out, (uint64_t)end->ended_ms);
+    }
+    if (end->ruling) {
+        buf_printf(out, ",\"ruling\":\"%s\",\"ruling_time\":%lld,\"by\":", end->ruling, (long long)end->ruled_ms);
+        write_text_or_null(out, end->by);
+    }
+    buf_add_text(out, entry->clipped ? ",\"clipped\":true" : "");
 }
 
 static void write_script(buf *out, const journal_entry *entry, const ending *end)
@@ -82,7 +127,7 @@ static void write_script(buf *out, const journal_entry *entry, const ending *end
     buf_add_text(out, entry->number == START_LANG_SH ? ",\"lang\":\"sh\",\"code\":" : ",\"lang\":\"js\",\"code\":");
     json_write_string(out, entry->data);
     buf_add(out, BYTES(",\"status\":"));
-    write_ending(out, entry, end->word, end->error);
+    write_ending(out, entry, end->word, end);
 }
 
 static void write_call(buf *out, const journal_entry *entry, const ending *end)
@@ -94,16 +139,17 @@ static void write_call(buf *out, const journal_entry *entry, const ending *end)
     buf_add(out, BYTES(",\"tool\":"));
     json_write_string(out, entry->name);
     buf_add(out, BYTES(",\"args\":"));
-    if (entry->clipped || entry->data.len == 0)
+    if (entry->clipped || json_validate(entry->data, JSON_DEEPEST) != HUTCH_OK)
         write_text_or_null(out, entry->data);
     else
         buf_add(out, entry->data);
-    buf_add_text(out, entry->number == CALL_ALLOWED  ? ",\"verdict\":\"allow\",\"rule\":"
-                      : entry->number == CALL_DENIED ? ",\"verdict\":\"deny\",\"rule\":"
-                                                     : ",\"verdict\":\"invalid\",\"rule\":");
+    static const char *const verdicts[] = { "allow", "deny", "invalid", "ask" };
+    buf_add(out, BYTES(",\"verdict\":\""));
+    buf_add_text(out, verdicts[end->verdict < COUNT(verdicts) ? end->verdict : CALL_INVALID]);
+    buf_add(out, BYTES("\",\"rule\":"));
     write_text_or_null(out, entry->note);
     buf_add(out, BYTES(",\"outcome\":"));
-    write_ending(out, entry, entry->number == CALL_ALLOWED ? end->word : NULL, end->error);
+    write_ending(out, entry, end->verdict == CALL_ALLOWED || end->verdict == CALL_WAITING ? end->word : NULL, end);
 }
 
 void log_write(const journal *j, size_t from, bool with_scripts, buf *out)
@@ -112,16 +158,23 @@ void log_write(const journal *j, size_t from, bool with_scripts, buf *out)
     find_endings(j, from, &found);
     out->failed |= found.scripts.failed || found.calls.failed;
     buf_add_char(out, '[');
-    size_t scripts = 0, calls = 0;
-    for (journal_entry entry; !out->failed && journal_read(j, &from, &entry);) {
+    if (found.dropped)
+        buf_printf(out, "{\"kind\":\"gap\",\"dropped\":%llu}", (unsigned long long)found.dropped);
+    size_t scripts = 0, calls = 0, number = 1;
+    for (journal_entry entry; !out->failed && journal_read(j, &from, &entry); number++) {
         bool is_script = entry.kind == ENTRY_START && with_scripts;
         if (!is_script && entry.kind != ENTRY_CALL)
             continue;
-        if (scripts + calls)
+        if (scripts || calls || found.dropped)
             buf_add_char(out, ',');
         const ending *end = is_script ? ending_at(&found.scripts, scripts++) : ending_at(&found.calls, calls++);
         if (end)
             (is_script ? write_script : write_call)(out, &entry, end);
+        if (is_script && from <= found.replayable_from)
+            buf_add_text(out, ",\"replayable\":false");
+        if (with_scripts)
+            buf_printf(out, ",\"entry\":%zu", number);
+        buf_add_char(out, '}');
     }
     buf_add_char(out, ']');
     buf_free(&found.scripts);

@@ -5,3 +5,7 @@
 
 /* Appends an array of the calls, and if `with_scripts` the scripts, from the entry at `from` on. */
 void log_write(const journal *j, size_t from, bool with_scripts, buf *out);
+
+/* Whether entries of this kind are lines of the log; whether they add to it at all. */
+bool log_lists(entry_kind kind);
+bool log_uses(entry_kind kind);

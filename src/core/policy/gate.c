@@ -193,7 +193,7 @@ decision gate_out_of_memory(const tool *t, buf *why)
     return (decision){ .verdict = VERDICT_DENY };
 }
 
-decision gate_decide(gate *g, const ledger_account *account, buf *why)
+decision gate_decide(gate *g, const ledger_account *account, admission how, buf *why)
 {
     if (!update_groups(g))
         return gate_out_of_memory(g->tool, why);
@@ -202,7 +202,8 @@ decision gate_decide(gate *g, const ledger_account *account, buf *why)
         return stop(g, deny->live, why);
     if (!allow)
         return refuse_unallowed(g, why);
-    for (const binding *b = first_in_force(g->met[RULE_LIMIT]); b; b = first_in_force(b->next_met)) {
+    for (const binding *b = first_in_force(g->met[RULE_LIMIT]); b && how != ADMIT_AGAIN;
+         b = first_in_force(b->next_met)) {
         const live_rule *limit = b->live;
         if (budget_fits(limit->rule->budget, &limit->counted, account, g->input.args, NULL))
             continue;
@@ -210,7 +211,7 @@ decision gate_decide(gate *g, const ledger_account *account, buf *why)
         budget_fits(limit->rule->budget, &limit->counted, account, g->input.args, why);
         return denial;
     }
-    const binding *ask = first_in_force(g->met[RULE_ASK]);
+    const binding *ask = how == ADMIT_NEW ? first_in_force(g->met[RULE_ASK]) : NULL;
     return ask ? stop(g, ask->live, why) : (decision){ VERDICT_ALLOW, allow->live->rule->text };
 }
 

@@ -17,7 +17,7 @@ void gate_free(gate *g);
 void gate_weigh(gate *g, const tool *t, const json *args);
 
 /* The second reads the ledger, under its lock. `account` is the tool's. Unless it allows, it appends to `why`. */
-decision gate_decide(gate *g, const ledger_account *account, buf *why);
+decision gate_decide(gate *g, const ledger_account *account, admission how, buf *why);
 
 bool gate_might_allow(const gate *g, const tool *t);
 

@@ -1,52 +1,8 @@
-#include "core/policy/ledger.h"
-
-#include "core/base/map.h"
 #include "core/base/mem.h"
+#include "core/policy/accounts.h"
 #include "core/policy/glob.h"
 
-#include <stdatomic.h>
-
 enum { LONGEST_UNASKED_NAME = 100 };
-
-/* Amounts are kept as the text of a total. An empty one is 0. */
-typedef struct counter {
-    map_node node;
-    buf amount;
-    struct counter *older;
-} counter;
-
-/* One measure of one tool. */
-typedef struct meter {
-    measure measure;
-    buf unkeyed; /* all of it, without a `per`; otherwise what has no counter */
-    map counters;
-    counter *newest;
-    bool unknown;
-    struct {
-        buf *replaces; /* NULL if the call has no key, and so counts for none */
-        buf amount;
-        bool unknown;
-    } pending; /* a charge that is worked out and not yet made */
-    struct meter *next;
-} meter;
-
-struct ledger_account {
-    map_node node; /* its key is the tool's name */
-    uint64_t calls;
-    bool succeeded;
-    bool missed_a_number; /* some number at the top of a call's arguments got no meter */
-    size_t unasked;
-    meter *meters;
-    ledger_account *next; /* in order of opening */
-};
-
-struct ledger {
-    atomic_size_t references;
-    atomic_bool locked;
-    arena arena;
-    map accounts;
-    ledger_account *first, *last;
-};
 
 ledger *ledger_new(void)
 {
@@ -61,6 +17,7 @@ ledger *ledger_new(void)
 ledger *ledger_share(ledger *l)
 {
     atomic_fetch_add(&l->references, 1);
+    atomic_store(&l->was_shared, true);
     return l;
 }
 
@@ -167,6 +124,11 @@ static bool ensure_meter(ledger *l, ledger_account *account, measure wanted)
     return true;
 }
 
+meter *ledger_meter(ledger *l, ledger_account *account, measure wanted)
+{
+    return ensure_meter(l, account, wanted) ? find_meter(account, wanted) : NULL;
+}
+
 /* Also keeps the measures that a small edit of the limit would ask for: without the `per`, and calls for the sum. */
 bool ledger_watch(ledger *l, ledger_account *account, measure m)
 {
@@ -192,8 +154,7 @@ static bool watch_top_numbers(ledger *l, ledger_account *account, const json *ar
     return true;
 }
 
-/* The amount that a call with this key adds to. NULL when memory runs out. */
-static buf *amount_for(ledger *l, meter *m, bytes key)
+buf *ledger_amount(ledger *l, meter *m, bytes key)
 {
     counter *c = map_find(&m->counters, key);
     if (c)
@@ -215,7 +176,7 @@ static bool prepare_charge(ledger *l, meter *m, const json *args)
     m->pending.replaces = NULL;
     if (m->measure.per && !measure_key_of(m->measure, args, &key, &spot))
         return true;
-    buf *amount = m->measure.per ? amount_for(l, m, key.text) : &m->unkeyed;
+    buf *amount = m->measure.per ? ledger_amount(l, m, key.text) : &m->unkeyed;
     if (!amount)
         return false;
     total after;

@@ -22,9 +22,16 @@ ledger *ledger_new(void);
 ledger *ledger_share(ledger *l);
 void ledger_release(ledger *l);
 
+bool ledger_was_shared(const ledger *l);
+
+/* Into a new ledger, before anything is watched. */
+hutch_status ledger_load(ledger *l, bytes data, hutch_error *err);
+
 /* Everything below needs the lock. It spins, so hold it briefly. */
 void ledger_lock(ledger *l);
 void ledger_unlock(ledger *l);
+
+void ledger_save(const ledger *l, buf *out);
 
 /* NULL when memory runs out. */
 ledger_account *ledger_open(ledger *l, bytes tool_name);

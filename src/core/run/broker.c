@@ -1,5 +1,6 @@
 #include "core/base/mem.h"
 #include "core/base/utf8.h"
+#include "core/base/wire.h"
 #include "core/run/stop.h"
 
 enum {
@@ -8,7 +9,7 @@ enum {
     ANSWERS_WORTH_DELIVERING = 8 << 20, /* past this many bytes of answers, no more calls go out first */
 };
 
-static void enqueue(call_queue *queue, call *c)
+void call_enqueue(call_queue *queue, call *c)
 {
     c->next = NULL;
     c->previous = queue->last;
@@ -18,7 +19,7 @@ static void enqueue(call_queue *queue, call *c)
     queue->bytes += c->data.len;
 }
 
-static call *dequeue(call_queue *queue, call *c)
+call *call_dequeue(call_queue *queue, call *c)
 {
     if (!c)
         return NULL;
@@ -34,6 +35,15 @@ void call_free(call *c)
     if (c)
         buf_free(&c->data);
     mem_free(c);
+}
+
+bool call_keep_request(call *c, bytes args, bytes rule)
+{
+    buf_truncate(&c->data, c->name_len);
+    buf_add(&c->data, args);
+    buf_add(&c->data, rule);
+    c->args_len = c->data.failed ? 0 : args.len;
+    return !c->data.failed;
 }
 
 static void drop_all(call_queue *queue)
@@ -57,34 +67,34 @@ void broker_ask(hutch_sandbox *box, uint64_t guest_id, bytes name, bytes args)
         stop_run(box, STOP_CALLS);
         return;
     }
-    if (b->asked.bytes + args.len > box->limits.memory_bytes) {
+    if (b->asked.bytes + b->waiting.bytes + args.len > box->limits.memory_bytes) {
         stop_run(box, STOP_MEMORY);
         return;
     }
     call *c = mem_alloc(sizeof *c);
     if (c) {
         name = utf8_clip(name, LONGEST_NAME);
-        *c = (call){ .guest_id = guest_id, .name_len = name.len };
+        *c = (call){ .guest_id = guest_id, .name_len = name.len, .args_len = args.len };
+        c->fingerprint = wire_hash(wire_hash(0, name), args);
         buf_add(&c->data, name);
         buf_add(&c->data, args);
     }
     if (c && !c->data.failed) {
-        enqueue(&b->asked, c);
+        call_enqueue(&b->asked, c);
     } else {
         call_free(c);
         stop_run(box, STOP_HOST_FAILED);
     }
 }
 
-/* Takes `c`, which is in no queue and whose data is now the answer. */
-static void answer_take(hutch_sandbox *box, call *c, guest_message kind, int64_t now_ms)
+void broker_answer_take(hutch_sandbox *box, call *c, guest_message kind, int64_t now_ms)
 {
     c->answer = kind;
     journal_entry entry = { ENTRY_ANSWER, .time = now_ms, .id = c->id, .number = kind, .data = buf_bytes(&c->data) };
     if (c->data.failed)
         stop_run(box, STOP_HOST_FAILED);
     if (!c->data.failed && sandbox_record(box, &entry))
-        enqueue(&box->broker.answered, c);
+        call_enqueue(&box->broker.answered, c);
     else
         call_free(c);
 }
@@ -99,7 +109,7 @@ static void explain_too_big(buf *why, const char *what, bytes name, size_t len, 
 static guest_message check_call(hutch_sandbox *box, call *c, json **args, buf *why)
 {
     arena *scratch = &box->broker.scratch;
-    bytes name = { c->data.ptr, c->name_len }, text = bytes_from(buf_bytes(&c->data), c->name_len);
+    bytes name = call_name(c), text = call_args(c);
     if (text.len > box->limits.value_bytes) {
         explain_too_big(why, "The arguments are too large for", name, text.len, &box->limits);
         buf_add_text(why, " Send the data in pieces.");
@@ -121,41 +131,52 @@ static guest_message check_call(hutch_sandbox *box, call *c, json **args, buf *w
     return MESSAGE_BAD_CALL;
 }
 
-/* Gives the call its id, and journals it. Returns MESSAGE_VALUE if it is allowed, with its arguments in b->args. */
-static guest_message decide(hutch_sandbox *box, call *c, int64_t now_ms, buf *why)
+/* Leaves the checked arguments in b->args. `why` is for a call that is invalid or denied. */
+static call_verdict weigh(hutch_sandbox *box, call *c, bytes *rule, buf *why)
 {
     broker *b = &box->broker;
     json *args = NULL;
-    guest_message kind = check_call(box, c, &args, why);
+    c->answer = check_call(box, c, &args, why);
     buf_reset(&b->args);
     if (args)
         json_write(&b->args, args);
-    journal_entry entry = { ENTRY_CALL, .time = now_ms, .id = b->last_id + 1, .number = CALL_INVALID };
-    entry.name = (bytes){ c->data.ptr, c->name_len };
-    entry.data = buf_bytes(&b->args);
-    if (kind == MESSAGE_VALUE && !b->args.failed) {
-        decision decided = authority_admit_call(box->authority, c->tool, args, why);
-        if (decided.verdict == VERDICT_ASK)
-            buf_add_text(why, " Nobody can be asked here, so the call is denied.");
-        kind = decided.verdict == VERDICT_ALLOW ? MESSAGE_VALUE : MESSAGE_DENIED;
-        entry.number = decided.verdict == VERDICT_ALLOW ? CALL_ALLOWED : CALL_DENIED;
-        entry.note = decided.rule;
+    if (c->answer != MESSAGE_VALUE || b->args.failed)
+        return CALL_INVALID;
+    c->answer = MESSAGE_DENIED;
+    if (c->id && !bytes_equal(buf_bytes(&b->args), call_args(c))) {
+        buf_printf(why, "%s was not called: its defaults changed after it was approved. Call it again.",
+                   c->tool->name.ptr);
+        return CALL_DENIED;
     }
-    arena_free(&b->scratch);
-    if (b->args.failed)
-        stop_run(box, STOP_HOST_FAILED);
-    else if (sandbox_record(box, &entry))
-        c->id = ++b->last_id;
-    return kind;
+    admission how = c->in_doubt ? ADMIT_AGAIN : c->id ? ADMIT_APPROVED : ADMIT_NEW;
+    decision decided = authority_admit_call(box->authority, c->tool, args, how, why);
+    *rule = decided.rule;
+    return decided.verdict == VERDICT_ALLOW ? CALL_ALLOWED
+           : decided.verdict == VERDICT_ASK ? CALL_WAITING
+                                            : CALL_DENIED;
 }
 
-/* FNV-1a. It only tells apart the calls that two copies of one sandbox make under the same id. */
-static uint64_t fingerprint(bytes name, bytes args)
+/* Decides a new or an approved call, and journals that. A new one gets its id. The run may be stopped afterwards. */
+static call_verdict decide(hutch_sandbox *box, call *c, int64_t now_ms, buf *why)
 {
-    uint64_t hash = 0xCBF29CE484222325U;
-    for (size_t i = 0; i < name.len + args.len; i++)
-        hash = (hash ^ (uint8_t)(i < name.len ? name.ptr[i] : args.ptr[i - name.len])) * 0x100000001B3U;
-    return hash;
+    broker *b = &box->broker;
+    journal_entry entry = { c->id ? ENTRY_RELEASE : ENTRY_CALL, .time = now_ms, .id = c->id ? c->id : b->last_id + 1 };
+    call_verdict decided = entry.number = weigh(box, c, &entry.note, why);
+    arena_free(&b->scratch);
+    if (entry.kind == ENTRY_CALL) {
+        entry.check = (uint32_t)c->fingerprint;
+        entry.name = call_name(c);
+        entry.data = buf_bytes(&b->args);
+    }
+    if (b->args.failed)
+        stop_run(box, STOP_HOST_FAILED);
+    else if (sandbox_record(box, &entry) && entry.kind == ENTRY_CALL)
+        c->id = ++b->last_id;
+    if (decided == CALL_WAITING && !call_keep_request(c, buf_bytes(&b->args), entry.note))
+        stop_run(box, STOP_HOST_FAILED);
+    if (decided == CALL_ALLOWED && !box->run.stop && state_flush(box, FLUSH_EFFECT, NULL) != HUTCH_OK)
+        stop_run(box, STOP_UNRECORDED);
+    return decided;
 }
 
 static uint64_t timeout_of(const hutch_sandbox *box, const tool *t)
@@ -169,12 +190,11 @@ static void send_out(hutch_sandbox *box, call *c, int64_t now_ms)
 {
     broker *b = &box->broker;
     buf_reset(&c->data);
-    c->fingerprint = fingerprint(c->tool->name, buf_bytes(&b->args));
     c->deadline_ms = now_ms + (int64_t)timeout_of(box, c->tool);
     c->awaited = true;
     c->node.key = key_of(&c->id);
     map_insert(&b->owed, &c->node);
-    enqueue(&b->in_flight, c);
+    call_enqueue(&b->in_flight, c);
     box->event = (hutch_event){
         .kind = HUTCH_EVENT_CALL,
         .id = c->id,
@@ -188,35 +208,40 @@ static void send_out(hutch_sandbox *box, call *c, int64_t now_ms)
 bool broker_hand_out(hutch_sandbox *box, int64_t now_ms)
 {
     broker *b = &box->broker;
-    while (b->asked.first && b->in_flight.count < box->limits.concurrent_calls &&
+    while ((b->approved.first || b->asked.first) && b->in_flight.count < box->limits.concurrent_calls &&
            b->answered.bytes < ANSWERS_WORTH_DELIVERING && !box->run.stop) {
-        call *c = dequeue(&b->asked, b->asked.first);
+        call_queue *queue = b->approved.first ? &b->approved : &b->asked;
+        call *c = call_dequeue(queue, queue->first);
         buf why = { 0 };
-        guest_message kind = decide(box, c, now_ms, &why);
-        if (c->id && kind == MESSAGE_VALUE) {
+        call_verdict decided = decide(box, c, now_ms, &why);
+        if (box->run.stop) {
+            call_free(c);
+        } else if (decided == CALL_ALLOWED) {
             buf_free(&why);
             send_out(box, c, now_ms);
             return true;
+        } else if (decided == CALL_WAITING) {
+            call_enqueue(&b->waiting, c);
+        } else {
+            buf_free(&c->data);
+            c->data = why;
+            why = (buf){ 0 };
+            broker_answer_take(box, c, c->answer, now_ms);
         }
-        buf_free(&c->data);
-        c->data = why;
-        if (c->id)
-            answer_take(box, c, kind, now_ms);
-        else
-            call_free(c);
+        buf_free(&why);
     }
     return false;
 }
 
 call *broker_take_answer(broker *b)
 {
-    return dequeue(&b->answered, b->answered.first);
+    return call_dequeue(&b->answered, b->answered.first);
 }
 
 /* The call stays in `owed`, so that a late reply can still be logged. */
 static void abandon(broker *b, call *c)
 {
-    dequeue(&b->in_flight, c);
+    call_dequeue(&b->in_flight, c);
     c->awaited = false;
     buf_add(&b->to_abandon, key_of(&c->id));
 }
@@ -254,7 +279,7 @@ static void time_out(hutch_sandbox *box, call *c, int64_t now_ms)
                "call it again.",
                c->tool->name.ptr, (double)timeout_of(box, c->tool) / 1000,
                c->tool->timeout_ms ? "" : " (tool_seconds)");
-    answer_take(box, notice, MESSAGE_TIMED_OUT, now_ms);
+    broker_answer_take(box, notice, MESSAGE_TIMED_OUT, now_ms);
 }
 
 int64_t broker_expire(hutch_sandbox *box, int64_t now_ms)
@@ -270,22 +295,33 @@ int64_t broker_expire(hutch_sandbox *box, int64_t now_ms)
     return earliest;
 }
 
+/* The calls that the application does not have. During replay, those "in flight" are among them. */
+static void drop_unsent(broker *b)
+{
+    drop_all(&b->asked);
+    drop_all(&b->waiting);
+    drop_all(&b->approved);
+    drop_all(&b->answered);
+    if (b->in_flight.first && !b->in_flight.first->awaited)
+        drop_all(&b->in_flight);
+}
+
 void broker_end_run(hutch_sandbox *box, int64_t now_ms)
 {
     broker *b = &box->broker;
-    drop_all(&b->asked);
-    drop_all(&b->answered);
-    while (b->in_flight.first) {
-        journal_add(&box->journal, &(journal_entry){ ENTRY_ABANDON, .time = now_ms, .id = b->in_flight.first->id });
+    const call_queue *unanswered[] = { &b->in_flight, &b->waiting, &b->approved };
+    for (size_t i = 0; i < COUNT(unanswered); i++)
+        for (const call *c = unanswered[i]->first; c; c = c->next)
+            journal_add(&box->journal, &(journal_entry){ ENTRY_ABANDON, .time = now_ms, .id = c->id });
+    drop_unsent(b);
+    while (b->in_flight.first)
         abandon(b, b->in_flight.first);
-    }
     b->asked_this_run = 0;
 }
 
 void broker_free(broker *b)
 {
-    drop_all(&b->asked);
-    drop_all(&b->answered);
+    drop_unsent(b);
     while (b->owed.root)
         call_free(map_remove(&b->owed, b->owed.root->key));
     buf_free(&b->to_abandon);
@@ -310,14 +346,14 @@ static hutch_status reply(hutch_sandbox *box, uint64_t id, guest_message kind, b
         return status;
     map_remove(&box->broker.owed, key_of(&id));
     if (kind == MESSAGE_VALUE)
-        authority_call_succeeded(box->authority, c->tool);
+        authority_call_succeeded(box->authority, c->tool->name);
     if (!c->awaited) {
         call_free(c);
         journal_entry entry = { ENTRY_LATE, .time = platform_wall_ms(), .id = id, .number = kind };
         entry.data = utf8_clip(data, LONGEST_MESSAGE);
-        return journal_add(&box->journal, &entry) ? HUTCH_OK : fail_memory(err);
+        return journal_add(&box->journal, &entry) ? state_flush(box, FLUSH_ANSWER, err) : fail_memory(err);
     }
-    dequeue(&box->broker.in_flight, c);
+    call_dequeue(&box->broker.in_flight, c);
     if (kind != MESSAGE_VALUE) {
         utf8_add_repaired(&c->data, data.len ? utf8_clip(data, LONGEST_MESSAGE) : BYTES("The tool failed."));
     } else if (data.len > box->limits.value_bytes) {
@@ -328,7 +364,9 @@ static hutch_status reply(hutch_sandbox *box, uint64_t id, guest_message kind, b
     } else {
         buf_add(&c->data, data);
     }
-    answer_take(box, c, kind, clock_now_ms(&box->run.clock));
+    broker_answer_take(box, c, kind, clock_now_ms(&box->run.clock));
+    if (state_flush(box, FLUSH_ANSWER, NULL) != HUTCH_OK)
+        stop_run(box, STOP_UNRECORDED);
     return HUTCH_OK;
 }
 
@@ -342,20 +380,33 @@ hutch_status hutch_reply_error(hutch_sandbox *box, uint64_t id, const char *mess
     return reply(box, id, MESSAGE_TOOL_FAILED, (bytes){ message, len }, err);
 }
 
+bool broker_record_nonce(hutch_sandbox *box)
+{
+    const broker *b = &box->broker;
+    return !b->has_nonce ||
+           journal_add(&box->journal,
+                       &(journal_entry){ ENTRY_NONCE, .data = { (const char *)b->nonce, sizeof b->nonce } });
+}
+
+hutch_status broker_ensure_nonce(hutch_sandbox *box, hutch_error *err)
+{
+    broker *b = &box->broker;
+    if (b->has_nonce)
+        return HUTCH_OK;
+    if (!platform_entropy(b->nonce, sizeof b->nonce))
+        return fail(err, HUTCH_SYSTEM, "the system gave no random bytes");
+    b->has_nonce = true;
+    b->has_nonce = broker_record_nonce(box);
+    return b->has_nonce ? HUTCH_OK : fail_memory(err);
+}
+
 hutch_status hutch_idempotency_key(hutch_sandbox *box, uint64_t id, hutch_data **out, hutch_error *err)
 {
     broker *b = &box->broker;
     call *c;
     hutch_status status = find_owed(box, id, &c, err);
-    if (status != HUTCH_OK)
+    if (status != HUTCH_OK || (status = broker_ensure_nonce(box, err)) != HUTCH_OK)
         return status;
-    if (!b->has_nonce) {
-        if (!platform_entropy(b->nonce, sizeof b->nonce))
-            return fail(err, HUTCH_SYSTEM, "the system gave no random bytes");
-        if (!journal_add(&box->journal, &(journal_entry){ ENTRY_NONCE, .data = { (char *)b->nonce, sizeof b->nonce } }))
-            return fail_memory(err);
-        b->has_nonce = true;
-    }
     buf key = { 0 };
     for (size_t i = 0; i < sizeof b->nonce; i++)
         buf_printf(&key, "%02x", b->nonce[i]);

@@ -13,24 +13,48 @@ typedef struct call {
     uint64_t id;       /* given when it is decided */
     uint64_t guest_id; /* means nothing to the core */
     const tool *tool;
-    uint64_t fingerprint; /* of the tool and arguments */
+    uint64_t fingerprint; /* of the request, as the guest made it */
     int64_t deadline_ms;
     bool awaited;         /* the guest still wants the answer */
     guest_message answer; /* once there is one */
-    size_t name_len;
-    buf data; /* the name and arguments as asked for; later the answer */
+    bool in_doubt;        /* it was in flight at a crash */
+    size_t name_len, args_len;
+    buf data; /* the name, the arguments and, while it is pending, its rule; later the answer */
 } call;
+
+static inline bytes call_name(const call *c)
+{
+    return (bytes){ buf_bytes(&c->data).ptr, c->name_len };
+}
+
+static inline bytes call_args(const call *c)
+{
+    return (bytes){ buf_bytes(&c->data).ptr + c->name_len, c->args_len };
+}
+
+static inline bytes call_rule(const call *c)
+{
+    return bytes_from(buf_bytes(&c->data), c->name_len + c->args_len);
+}
+
+/* Replaces the arguments with those that were checked. False when memory runs out. */
+bool call_keep_request(call *c, bytes args, bytes rule);
 
 typedef struct {
     call *first, *last;
     size_t count, bytes;
 } call_queue;
 
+/* A call is in one queue at a time. call_dequeue() returns `c`, and accepts NULL. */
+void call_enqueue(call_queue *queue, call *c);
+call *call_dequeue(call_queue *queue, call *c);
+
 /* Zero is an idle broker. */
 typedef struct {
     call_queue asked, in_flight, answered;
-    map owed;       /* in flight, or abandoned and not yet replied to */
-    buf to_abandon; /* ids that the application is yet to hear are abandoned */
+    call_queue waiting, approved; /* for a ruling; for their turn after one */
+    map owed;                     /* in flight, or abandoned and not yet replied to */
+    buf to_abandon;               /* ids that the application is yet to hear are abandoned */
     uint64_t last_id;
     uint64_t asked_this_run;
     buf args; /* of the last event */
@@ -47,6 +71,15 @@ bool broker_hand_out(hutch_sandbox *box, int64_t now_ms);
 
 /* Returns true, with box->event filled, if the application is yet to hear of an abandoned call. */
 bool broker_report_abandoned(hutch_sandbox *box);
+
+/* Takes `c`, which is in no queue and whose data is now the answer. */
+void broker_answer_take(hutch_sandbox *box, call *c, guest_message kind, int64_t now_ms);
+
+/* Draws the nonce of idempotency keys, unless there is one. */
+hutch_status broker_ensure_nonce(hutch_sandbox *box, hutch_error *err);
+
+/* Journals it again, if there is one. */
+bool broker_record_nonce(hutch_sandbox *box);
 
 /* The oldest answer, or NULL. Release it with call_free(). */
 call *broker_take_answer(broker *b);

@@ -40,6 +40,7 @@ hutch_status hutch_limits_resolve(hutch_limits *limits, hutch_error *err)
         { FIELD(result_chars), "result_chars", 1, 16000, 200, MANY },
         { FIELD(files_bytes), "files_mb", MB, 256 * MB, 1, MANY },
         { FIELD(file_count), "file_count", 1, 100000, 1, MANY },
+        { FIELD(history_bytes), "history_mb", MB, 32 * MB, 4096, 1024 * MB },
     };
     hutch_limits resolved;
     hutch_status status = limits ? read_sized(&resolved, sizeof resolved, limits, "hutch_limits", err)

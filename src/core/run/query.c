@@ -1,36 +1,79 @@
 #include "core/run/query.h"
 
 #include "core/assets.h"
+#include "core/base/mem.h"
+#include "core/journal/replay.h"
+#include "core/run/output.h"
 #include "core/run/stop.h"
 #include "core/tools/describe.h"
 
-enum { INPUT_PIECE = 64 << 10, LONGEST_KEY = 512 };
+enum { INPUT_PIECE = 64 << 10, LONGEST_KEY = 512, MOST_REMEMBERED = 10000 };
 
 static void ask_for_input(void *arg)
 {
     run *r = arg;
     size_t got = r->request.on_input(r->request.user, r->input.ptr, r->input.len);
     buf_truncate(&r->input, got < r->input.len ? got : r->input.len);
-    if (got == 0)
-        r->request.on_input = NULL;
+}
+
+static void refill_input(hutch_sandbox *box)
+{
+    run *r = &box->run;
+    r->input_used = 0;
+    buf_truncate(&r->input, 0);
+    journal_entry more = { .kind = ENTRY_INPUT };
+    if (box->replay) {
+        if (replay_next(box, ENTRY_INPUT, &more))
+            buf_add(&r->input, more.data);
+    } else if (!r->request.on_input) {
+        output_note(box,
+                    BYTES("Standard input ends early: what the script had not read before its pause was not kept."));
+    } else if (buf_extend(&r->input, INPUT_PIECE)) {
+        sandbox_call_out(box, ask_for_input, r);
+    }
+    more.data = buf_bytes(&r->input);
+    r->input_is_open = more.data.len > 0;
+    if (r->input.failed)
+        stop_run(box, STOP_HOST_FAILED);
+    sandbox_record(box, &more);
+    stop_if_due(box, clock_now_ms(&r->clock)); /* an interrupted read must not pass for the end of the input */
 }
 
 static bool next_input(hutch_sandbox *box, bytes *out)
 {
     run *r = &box->run;
-    if (r->input_used == r->input.len && r->request.on_input && !r->stop) {
-        r->input_used = 0;
-        buf_truncate(&r->input, 0);
-        if (buf_extend(&r->input, INPUT_PIECE))
-            sandbox_call_out(box, ask_for_input, r);
-        else
-            stop_run(box, STOP_HOST_FAILED);
-        stop_if_due(box, clock_now_ms(&r->clock)); /* an interrupted read must not pass for the end of the input */
-    }
+    if (r->input_used == r->input.len && r->input_is_open && !r->stop)
+        refill_input(box);
     *out = bytes_from(buf_bytes(&r->input), r->input_used);
     out->len = out->len < INPUT_PIECE ? out->len : INPUT_PIECE;
     r->input_used += out->len;
-    return !r->stop && sandbox_record(box, &(journal_entry){ ENTRY_INPUT, .data = *out });
+    return !r->stop;
+}
+
+/* A replay has no tools, so the journal keeps what the guest is told about them. Once is enough. */
+typedef struct {
+    map_node node;
+    size_t answer_len;
+    char text[]; /* the question, then the answer */
+} told;
+
+bool query_remember(hutch_sandbox *box, bytes question, bytes answer)
+{
+    told *t = mem_alloc(sizeof *t + question.len + answer.len);
+    if (!t)
+        return false;
+    *t = (told){ .node.key = { t->text, question.len }, .answer_len = answer.len };
+    memcpy(t->text, question.ptr, question.len);
+    memcpy(t->text + question.len, answer.ptr, answer.len);
+    if (!map_insert(&box->told, &t->node))
+        mem_free(t);
+    return true;
+}
+
+void query_forget(hutch_sandbox *box)
+{
+    while (box->told.root)
+        mem_free(map_remove(&box->told, box->told.root->key));
 }
 
 static void list_tools(const hutch_sandbox *box, buf *out)
@@ -86,10 +129,21 @@ bool query_answer(hutch_sandbox *box, guest_query kind, bytes key, bytes *out)
         *out = buf_bytes(kind == QUERY_ENV ? &box->env : &box->timezone);
         return true;
     }
+    char text[1 + LONGEST_KEY] = { (char)kind };
+    memcpy(text + 1, key.ptr, key.len);
+    bytes question = { text, 1 + key.len };
+    const told *known = kind <= UINT8_MAX ? map_find(&box->told, question) : NULL;
+    if (box->replay) {
+        *out = known ? (bytes){ known->text + question.len, known->answer_len } : BYTES("");
+        return known != NULL;
+    }
     buf_reset(&box->answer);
     bool found = answer_about_tools(box, kind, key, &box->answer);
     if (box->answer.failed)
         stop_run(box, STOP_HOST_FAILED);
     *out = buf_bytes(&box->answer);
+    if (found && !known && sandbox_record(box, &(journal_entry){ ENTRY_QUERY, .name = question, .data = *out }) &&
+        box->told.count < MOST_REMEMBERED)
+        query_remember(box, question, BYTES(""));
     return found && !box->answer.failed;
 }

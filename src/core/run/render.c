@@ -138,7 +138,11 @@ static void divide(section *sections, size_t budget)
 
 static void write_error(const hutch_result *result, buf *out)
 {
-    if (result->error.len) {
+    if (result->status == HUTCH_RAN_PAUSED) {
+        buf_add_text(
+            out,
+            "paused: the script waits for a person to decide on a call, and will then go on. Do not run it again.");
+    } else if (result->error.len) {
         buf_add_text(out, "error: ");
         buf_add(out, buf_bytes(&result->error));
     } else if (result->exit_code != 0 || result->status != HUTCH_RAN_OK) {

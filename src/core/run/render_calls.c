@@ -5,7 +5,7 @@
 
 enum { MOST_LISTED = 30, LATEST_LISTED = 10, MOST_TOOLS = 20, ARGS_ROOM = 160, LONGEST_TEXT = 120 };
 
-typedef enum { SUCCEEDED, FAILED, TIMED_OUT, LATE, UNANSWERED, DENIED, INVALID, FATE_COUNT } fate;
+typedef enum { SUCCEEDED, FAILED, TIMED_OUT, LATE, UNANSWERED, DENIED, INVALID, UNAPPROVED, FATE_COUNT } fate;
 
 static const char *const fate_names[FATE_COUNT] = {
     [SUCCEEDED] = "ok",
@@ -15,6 +15,7 @@ static const char *const fate_names[FATE_COUNT] = {
     [UNANSWERED] = "unanswered (may have taken effect)",
     [DENIED] = "denied (not made)",
     [INVALID] = "invalid (not made)",
+    [UNAPPROVED] = "needs approval (not made)",
 };
 
 /* Pieces of the JSON text. */
@@ -38,7 +39,7 @@ typedef struct {
 static fate fate_of(bytes verdict, bytes outcome)
 {
     if (!bytes_is(verdict, "allow"))
-        return bytes_is(verdict, "invalid") ? INVALID : DENIED;
+        return bytes_is(verdict, "invalid") ? INVALID : bytes_is(verdict, "ask") ? UNAPPROVED : DENIED;
     static const char *const outcomes[] = {
         [SUCCEEDED] = "ok", [FAILED] = "error", [TIMED_OUT] = "timeout", [LATE] = "late"
     };

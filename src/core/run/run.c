@@ -1,7 +1,11 @@
 /* A run from start to result: the loop behind hutch_step(). */
 #include "core/base/mem.h"
+#include "core/files/snapshot.h"
+#include "core/run/approval.h"
+#include "core/run/drive.h"
 #include "core/run/output.h"
 #include "core/run/stop.h"
+#include "core/save/history.h"
 
 void run_discard(hutch_sandbox *box)
 {
@@ -16,44 +20,87 @@ void hutch_interrupt(hutch_sandbox *box)
     atomic_store(&box->interrupted, true);
 }
 
-static void write_start_header(buf *out, const hutch_run *request, const hutch_limits *limits)
+bool run_open(hutch_sandbox *box, const hutch_run *request)
 {
-    start_header header = { request->lang, request->flags, (uint32_t)request->arg_count,
-                            (uint32_t)limits->value_depth };
-    buf_add(out, (bytes){ (const char *)&header, sizeof header });
-    buf_add_text(out, request->name);
-    buf_add_char(out, 0);
-    for (size_t i = 0; i < request->arg_count; i++)
-        buf_add(out, (bytes){ request->args[i], strlen(request->args[i]) + 1 });
+    run *r = &box->run;
+    *r = (run){ PHASE_STARTING, .request = *request, .result = mem_alloc(sizeof *r->result) };
+    if (r->result)
+        *r->result = (hutch_result){ .lang = request->lang, .budget = box->limits.result_chars };
+    return r->result != NULL;
+}
+
+bool run_begin(hutch_sandbox *box, const hutch_run *request, const journal_entry *start)
+{
+    run *r = &box->run;
+    if (!run_open(box, request))
+        return false;
+    r->journal_start = journal_end(&box->journal);
+    r->files_start_ns = box->files.now_ns;
+    r->input_is_open = start->id & START_INPUT_IS_OPEN;
+    clock_start(&r->clock, start->time);
+    start_header header = { request->lang, request->flags, 0, (uint32_t)box->limits.value_depth };
+    for (size_t i = 0; i < start->name.len; i++)
+        header.arg_count += start->name.ptr[i] == 0;
+    buf_add(&r->start_message, (bytes){ (const char *)&header, sizeof header });
+    buf_add(&r->start_message, start->name);
+    buf_add_char(&r->start_message, 0);
+    buf_add(&r->start_message, start->data);
+    return !r->start_message.failed && journal_add(&box->journal, start);
 }
 
 static bool begin(hutch_sandbox *box, const hutch_run *request)
 {
     run *r = &box->run;
-    *r = (run){ PHASE_STARTING, *request, mem_alloc(sizeof *r->result), .journal_start = journal_end(&box->journal) };
-    if (!r->result)
-        return false;
-    *r->result = (hutch_result){ .lang = request->lang, .budget = box->limits.result_chars };
-    clock_start(&r->clock);
-    atomic_store(&box->interrupted, false);
-    buf_add(&r->input, (bytes){ request->input, request->input_len });
-
+    buf words = { 0 };
+    if (request->name)
+        buf_add_text(&words, request->name);
+    for (size_t i = 0; i < request->arg_count; i++) {
+        buf_add_char(&words, 0);
+        buf_add_text(&words, request->args[i]);
+    }
     bool fits = request->code_len <= box->limits.script_bytes;
-    bytes code = { request->code, fits ? request->code_len : (size_t)box->limits.script_bytes };
-    write_start_header(&r->start_message, request, &box->limits);
-    size_t header_len = r->start_message.len;
-    buf_add(&r->start_message, code);
-    journal_entry entry = { ENTRY_START, .time = r->clock.start_wall_ms, .number = request->lang, .data = code };
-    entry.note = (bytes){ r->start_message.ptr, header_len };
-    if (r->input.failed || r->start_message.failed || !journal_add(&box->journal, &entry))
+    journal_entry start = {
+        ENTRY_START,
+        .time = platform_wall_ms(),
+        .id = request->flags | (request->on_input ? START_INPUT_IS_OPEN : 0),
+        .number = request->lang,
+        .name = buf_bytes(&words),
+        .data = { request->code, fits ? request->code_len : (size_t)box->limits.script_bytes },
+    };
+    history_make_room(box);
+    bool begun = !words.failed && run_begin(box, request, &start);
+    buf_free(&words);
+    if (!begun)
         return false;
+    atomic_store(&box->interrupted, false);
+    if (request->input_len) {
+        buf_add(&r->input, (bytes){ request->input, request->input_len });
+        if (r->input.failed || !sandbox_record(box, &(journal_entry){ ENTRY_INPUT, .data = buf_bytes(&r->input) }))
+            stop_run(box, STOP_HOST_FAILED);
+    }
+    if (box->lost_variables)
+        output_note(box,
+                    BYTES("The sandbox was restored without some of its variables and functions. Files are kept."));
+    box->lost_variables = false;
     if (!fits)
         stop_run(box, STOP_SCRIPT);
     return true;
 }
 
+static hutch_status refuse_while_paused(const hutch_sandbox *box, hutch_error *err)
+{
+    buf ids = { 0 };
+    approval_list_ids(box, &ids);
+    error_set(err, HUTCH_BAD_STATE, "a run is paused (%s); approve or reject each call and resume it, or cancel it",
+              buf_bytes(&ids).ptr);
+    buf_free(&ids);
+    return HUTCH_BAD_STATE;
+}
+
 hutch_status hutch_start(hutch_sandbox *box, const hutch_run *given, hutch_error *err)
 {
+    if (box->run.paused)
+        return refuse_while_paused(box, err);
     if (box->run.phase != PHASE_IDLE)
         return fail(err, HUTCH_BAD_STATE, "this sandbox is in the middle of a run; step it to its end first");
     hutch_run request;
@@ -65,12 +112,38 @@ hutch_status hutch_start(hutch_sandbox *box, const hutch_run *given, hutch_error
     if ((!request.code && request.code_len) || (!request.input && request.input_len) ||
         (!request.args && request.arg_count))
         return fail(err, HUTCH_INVALID, "`code`, `input` or `args` is NULL, but its length is not 0");
+    if (!history_tidy(box))
+        return fail_memory(err);
+    if ((status = state_flush(box, FLUSH_CHECKPOINT, err)) != HUTCH_OK)
+        return status;
     if (!box->guest && (status = guest_new(box, &box->guest, err)) != HUTCH_OK)
         return status;
     if (begin(box, &request))
         return HUTCH_OK;
     run_discard(box);
     return fail_memory(err);
+}
+
+hutch_status hutch_resume(hutch_sandbox *box, const hutch_run *given, hutch_error *err)
+{
+    run *r = &box->run;
+    if (box->stepping || !r->paused)
+        return fail(err, HUTCH_BAD_STATE, "there is nothing to resume: the sandbox is not paused");
+    hutch_run request;
+    hutch_status status = read_sized(&request, sizeof request, given, "hutch_run", err);
+    if (status != HUTCH_OK || (!box->guest && (status = guest_new(box, &box->guest, err)) != HUTCH_OK))
+        return status;
+    clock_go_on(&r->clock);
+    journal_entry entry = { ENTRY_GO_ON, .time = clock_now_ms(&r->clock), .number = (uint64_t)r->clock.away_ms };
+    if (!journal_add(&box->journal, &entry))
+        return fail_memory(err);
+    request.lang = r->request.lang;
+    request.flags = r->request.flags;
+    r->request = request;
+    r->paused = false;
+    r->is_after_pause = true;
+    atomic_store(&box->interrupted, false);
+    return HUTCH_OK;
 }
 
 /* The hard stop. The next run gets a fresh guest; what the core holds stays. */
@@ -89,8 +162,11 @@ static void resume(hutch_sandbox *box, guest_message message, uint64_t id, bytes
     uint32_t state = GUEST_BROKEN;
     r->offered = data;
     r->wake_ms = 0;
+    r->step = r->clock.reads = 0;
+    guest_message flagged = r->is_after_pause ? message | MESSAGE_AFTER_PAUSE : message;
+    r->is_after_pause = false;
     clock_enter_guest(&r->clock);
-    resume_outcome outcome = guest_resume(box->guest, message, id, (uint32_t)data.len, &state);
+    resume_outcome outcome = guest_resume(box->guest, flagged, id, (uint32_t)data.len, &state);
     clock_leave_guest(&r->clock);
     r->offered = (bytes){ 0 };
     if (outcome != RESUME_RETURNED || state >= GUEST_BROKEN || (message == MESSAGE_STOP && state != GUEST_DONE)) {
@@ -101,7 +177,30 @@ static void resume(hutch_sandbox *box, guest_message message, uint64_t id, bytes
     r->guest_state = (guest_state)state;
 }
 
-static void conclude(hutch_sandbox *box, int64_t now_ms)
+/* Replay cannot always stop a run where it stopped, and then needs what it left behind. */
+static void record_outcome(hutch_sandbox *box)
+{
+    const hutch_result *result = box->run.result;
+    const buf *parts[] = { [CHANNEL_STDOUT] = &result->out,
+                           [CHANNEL_STDERR] = &result->err,
+                           [CHANNEL_NOTE] = &result->notes };
+    bool recorded = true;
+    for (guest_channel channel = CHANNEL_STDOUT; channel < COUNT(parts); channel++)
+        if (parts[channel]->len)
+            recorded &= journal_add(
+                &box->journal, &(journal_entry){ ENTRY_OUTPUT, .number = channel, .data = buf_bytes(parts[channel]) });
+    buf changes = { 0 };
+    files_close_all(&box->files);
+    if (box->files.now_ns != box->run.files_start_ns && !box->journal.is_full) {
+        files_snapshot(&box->files, box->run.files_start_ns, &changes);
+        recorded &=
+            !changes.failed && journal_add(&box->journal, &(journal_entry){ ENTRY_FILES, .data = buf_bytes(&changes) });
+    }
+    buf_free(&changes);
+    box->journal.is_full |= !recorded;
+}
+
+void run_conclude(hutch_sandbox *box, int64_t now_ms)
 {
     run *r = &box->run;
     hutch_result *result = r->result;
@@ -111,6 +210,8 @@ static void conclude(hutch_sandbox *box, int64_t now_ms)
     if (result->value.failed || result->error.failed || result->notes.failed)
         stop_run(box, STOP_HOST_FAILED);
     if (r->stop) {
+        if (!box->replay)
+            record_outcome(box);
         stop_explain(box);
     } else if (result->error.len || result->exit_code) {
         result->status = r->hit_guest_limit ? HUTCH_RAN_LIMIT : HUTCH_RAN_ERROR;
@@ -125,21 +226,20 @@ static void conclude(hutch_sandbox *box, int64_t now_ms)
         result_keep_calls(result, &box->journal, r->journal_start);
     journal_entry end = { ENTRY_END, .time = now_ms, .id = (uint32_t)result->exit_code, .number = result->status };
     end.data = buf_bytes(&result->error);
-    journal_add(&box->journal, &end);
+    end.check = result_hash(result);
+    box->journal.is_full |= !journal_add(&box->journal, &end);
+    box->state.cpu_since_image_ns += r->clock.cpu_ns;
     r->phase = PHASE_ENDING;
 }
 
-static void end_stopped_run(hutch_sandbox *box)
+void run_tell_of_stop(hutch_sandbox *box)
 {
-    if (box->guest && box->run.phase == PHASE_RUNNING) {
-        stop_allow_tidying(box);
-        resume(box, MESSAGE_STOP, box->run.stop == STOP_MEMORY, (bytes){ 0 });
-    }
-    conclude(box, clock_now_ms(&box->run.clock));
+    journal_add(&box->journal, &(journal_entry){ ENTRY_RESUME, .number = MESSAGE_STOP });
+    stop_allow_tidying(box);
+    resume(box, MESSAGE_STOP, box->run.stop == STOP_MEMORY, (bytes){ 0 });
 }
 
-/* Gives the guest one message. `answer` is NULL for MESSAGE_START and MESSAGE_CONTINUE. */
-static void deliver(hutch_sandbox *box, guest_message message, const call *answer)
+void run_deliver(hutch_sandbox *box, guest_message message, const call *answer)
 {
     run *r = &box->run;
     if (!sandbox_record(box, &(journal_entry){ ENTRY_RESUME, .id = answer ? answer->id : 0, .number = message }))
@@ -150,25 +250,56 @@ static void deliver(hutch_sandbox *box, guest_message message, const call *answe
     else
         resume(box, message, 0, buf_bytes(&r->start_message));
     buf_free(&r->start_message);
-    if (r->guest_state == GUEST_DONE && !r->stop)
-        conclude(box, clock_now_ms(&r->clock));
 }
 
-/* With no call to hand out: lets the guest go on if it can. Otherwise fills in a wait, and returns true. */
+/* A result that the state lacks must not pass for one that it has. */
+static void give_result_take(hutch_sandbox *box, hutch_result *result)
+{
+    hutch_error problem;
+    if (state_flush(box, FLUSH_CHECKPOINT, &problem) != HUTCH_OK) {
+        result->status = HUTCH_RAN_ERROR;
+        result->exit_code = 1;
+        buf_free(&result->value);
+        buf_printf(&result->error, "%sThe run is not recorded: %s.", result->error.len ? "\n" : "", problem.message);
+    }
+    box->event = (hutch_event){ .kind = HUTCH_EVENT_DONE, .result = result };
+}
+
+static bool pause_run(hutch_sandbox *box)
+{
+    run *r = &box->run;
+    hutch_result *so_far = approval_paused_result(box);
+    if (!so_far) {
+        stop_run(box, STOP_HOST_FAILED);
+        return false;
+    }
+    clock_pause(&r->clock);
+    r->paused = true;
+    box->state.cpu_since_image_ns += r->clock.cpu_ns;
+    give_result_take(box, so_far);
+    return true;
+}
+
+/* With no call to hand out: lets the guest go on if it can. Otherwise fills in a wait or a pause, and returns true. */
 static bool continue_or_wait(hutch_sandbox *box, int64_t now_ms)
 {
     run *r = &box->run;
     int64_t until = broker_expire(box, now_ms);
     call *answer = r->stop ? NULL : broker_take_answer(&box->broker);
+    int64_t wake_ms = r->wake_ms && r->wake_ms < INT64_MAX / 2 ? r->wake_ms + r->clock.away_ms : INT64_MAX;
     if (answer) {
-        deliver(box, answer->answer, answer);
+        run_deliver(box, answer->answer, answer);
         call_free(answer);
-    } else if (r->guest_state == GUEST_BUSY || (r->wake_ms && r->wake_ms <= now_ms)) {
-        deliver(box, MESSAGE_CONTINUE, NULL);
-    } else if (!r->stop) {
-        int64_t out_of_time = r->clock.start_wall_ms + (int64_t)box->limits.wall_ms;
+    } else if (r->stop) {
+        return false;
+    } else if (r->guest_state == GUEST_BUSY || wake_ms <= now_ms) {
+        run_deliver(box, MESSAGE_CONTINUE, NULL);
+    } else if (box->broker.waiting.count && box->broker.in_flight.count == 0) {
+        return pause_run(box);
+    } else {
+        int64_t out_of_time = r->clock.start_wall_ms + r->clock.away_ms + (int64_t)box->limits.wall_ms;
         until = out_of_time < until ? out_of_time : until;
-        until = r->wake_ms && r->wake_ms < until ? r->wake_ms : until;
+        until = wake_ms < until ? wake_ms : until;
         box->event = (hutch_event){ .kind = HUTCH_EVENT_WAIT, .wait_ms = (uint64_t)(until - now_ms) };
         return true;
     }
@@ -182,19 +313,24 @@ static bool advance(hutch_sandbox *box)
     if (broker_report_abandoned(box))
         return true;
     if (r->phase == PHASE_ENDING) {
-        box->event = (hutch_event){ .kind = HUTCH_EVENT_DONE, .result = r->result };
+        hutch_result *result = r->result;
         r->result = NULL;
         run_discard(box);
         buf_reset(&box->broker.args);
         buf_reset(&box->answer);
+        give_result_take(box, result);
         return true;
     }
     int64_t now_ms = clock_now_ms(&r->clock);
-    stop_if_due(box, now_ms);
-    if (r->stop)
-        end_stopped_run(box);
+    bool is_over = r->phase == PHASE_RUNNING && r->guest_state == GUEST_DONE;
+    if (!is_over)
+        stop_if_due(box, now_ms);
+    if (r->stop && box->guest && r->phase == PHASE_RUNNING)
+        run_tell_of_stop(box);
+    if (r->stop || is_over)
+        run_conclude(box, now_ms);
     else if (r->phase == PHASE_STARTING)
-        deliver(box, MESSAGE_START, NULL);
+        run_deliver(box, MESSAGE_START, NULL);
     else
         return broker_hand_out(box, now_ms) || continue_or_wait(box, now_ms);
     return false;
@@ -204,8 +340,8 @@ hutch_status hutch_step(hutch_sandbox *box, const hutch_event **out, hutch_error
 {
     if (box->stepping)
         return fail(err, HUTCH_BAD_STATE, "a callback may not step its own sandbox");
-    if (box->run.phase == PHASE_IDLE)
-        return fail(err, HUTCH_BAD_STATE, "no run is in progress; call hutch_start() first");
+    if (box->run.phase == PHASE_IDLE || box->run.paused)
+        return fail(err, HUTCH_BAD_STATE, "no run is in progress; call hutch_start() or hutch_resume() first");
     box->stepping = true;
     while (!advance(box))
         ;

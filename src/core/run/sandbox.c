@@ -3,9 +3,13 @@
 
 #include "core/assets.h"
 #include "core/base/mem.h"
+#include "core/base/wire.h"
 #include "core/files/application.h"
 #include "core/journal/log.h"
+#include "core/run/query.h"
 #include "core/run/stop.h"
+#include "core/save/history.h"
+#include "core/save/load.h"
 #include "core/tools/describe.h"
 
 const char *hutch_version(void)
@@ -64,6 +68,8 @@ static hutch_status read_surroundings(hutch_sandbox *box, const hutch_options *o
     if (options->timezone && !is_time_zone(options->timezone))
         return fail(err, HUTCH_INVALID, "unknown time zone \"%.100s\"; use an IANA name such as Europe/Paris",
                     options->timezone);
+    buf_truncate(&box->env, 0);
+    buf_truncate(&box->timezone, 0);
     for (size_t i = 0; i < options->env_count; i++) {
         const char *variable = options->env[i];
         if (variable[0] == '=' || !strchr(variable, '='))
@@ -71,32 +77,159 @@ static hutch_status read_surroundings(hutch_sandbox *box, const hutch_options *o
         buf_add(&box->env, (bytes){ variable, strlen(variable) + 1 });
     }
     buf_add_text(&box->timezone, options->timezone ? options->timezone : "UTC");
+    return box->env.failed || box->timezone.failed ? fail_memory(err) : HUTCH_OK;
+}
+
+uint64_t sandbox_build_number(void)
+{
+    uint64_t number;
+    memcpy(&number, platform_build_id().ptr, sizeof number);
+    return number;
+}
+
+enum { LIMIT_COUNT = sizeof(hutch_limits) / sizeof(uint64_t) };
+
+bool sandbox_record_options(hutch_sandbox *box)
+{
+    uint64_t figures[LIMIT_COUNT];
+    memcpy(figures, &box->limits, sizeof figures);
+    char text[LIMIT_COUNT * WIRE_LONGEST_NUMBER], *end = text;
+    for (size_t i = 1; i < LIMIT_COUNT; i++)
+        end = wire_write_number(end, figures[i]);
     journal_entry entry = {
         ENTRY_OPTIONS,
+        .id = sandbox_build_number(),
+        .number = authority_is_guarded(box->authority) ? OPTIONS_GUARDED : 0,
         .name = buf_bytes(&box->timezone),
         .data = buf_bytes(&box->env),
-        .note = { (const char *)&box->limits, sizeof box->limits },
+        .note = { text, (size_t)(end - text) },
     };
-    bool recorded = !box->env.failed && !box->timezone.failed && journal_add(&box->journal, &entry);
-    return recorded ? HUTCH_OK : fail_memory(err);
+    query_forget(box);
+    return journal_add(&box->journal, &entry);
+}
+
+static void set_limits(hutch_sandbox *box, const hutch_limits *limits)
+{
+    box->limits = *limits;
+    files_set_quotas(&box->files, limits->files_bytes, limits->file_count);
+}
+
+hutch_status sandbox_apply_options(hutch_sandbox *box, const journal_entry *options, hutch_error *err)
+{
+    uint64_t figures[LIMIT_COUNT] = { sizeof(hutch_limits) };
+    wire w = { options->note };
+    for (size_t i = 1; i < LIMIT_COUNT && w.rest.len; i++)
+        figures[i] = wire_number(&w);
+    hutch_limits limits;
+    memcpy(&limits, figures, sizeof limits);
+    if (hutch_limits_resolve(&limits, NULL) != HUTCH_OK)
+        return fail(err, HUTCH_BAD_SAVE, "the save is damaged, in its limits");
+    set_limits(box, &limits);
+    query_forget(box);
+    buf_truncate(&box->env, 0);
+    buf_truncate(&box->timezone, 0);
+    buf_add(&box->env, options->data);
+    buf_add(&box->timezone, options->name);
+    return box->env.failed || box->timezone.failed ? fail_memory(err) : HUTCH_OK;
+}
+
+static hutch_status read_limits(hutch_sandbox *box, const hutch_limits *given, hutch_error *err)
+{
+    hutch_limits limits;
+    hutch_status status = read_sized(&limits, sizeof limits, given, "hutch_limits", err);
+    if (status == HUTCH_OK && (status = hutch_limits_resolve(&limits, err)) == HUTCH_OK)
+        set_limits(box, &limits);
+    return status;
+}
+
+static hutch_status make_authority(hutch_sandbox *box, const hutch_options *options, const saved *past,
+                                   hutch_error *err)
+{
+    if (options->fork_of)
+        return authority_new_sharing(options, box->tools, options->fork_of->authority, &box->authority, err);
+    return authority_new_loading(options, box->tools, buf_bytes(&past->ledger), &box->authority, err);
+}
+
+/* Replay leaves the limits and surroundings that the journal has. From here on, they are the application's. */
+static hutch_status go_live(hutch_sandbox *box, const hutch_options *options, hutch_error *err)
+{
+    hutch_status status = box->is_loaded ? read_limits(box, options->limits, err) : HUTCH_OK;
+    if (status == HUTCH_OK && box->is_loaded)
+        status = read_surroundings(box, options, err);
+    history_make_room(box);
+    if (status == HUTCH_OK && !sandbox_record_options(box))
+        status = fail_memory(err);
+    if (status == HUTCH_OK && box->state.store.append && (status = broker_ensure_nonce(box, err)) == HUTCH_OK)
+        status = state_flush(box, FLUSH_CHECKPOINT, err);
+    return status;
 }
 
 static hutch_status configure(hutch_sandbox *box, const hutch_options *given, hutch_error *err)
 {
     hutch_options options;
+    saved past = { 0 };
     hutch_status status = read_sized(&options, sizeof options, given, "hutch_options", err);
+    if (status == HUTCH_OK && options.flags & ~(uint64_t)HUTCH_WITHOUT_VARIABLES)
+        status = fail(err, HUTCH_INVALID, "hutch " HUTCH_VERSION " does not know these `flags`");
     if (status == HUTCH_OK)
-        status = read_sized(&box->limits, sizeof box->limits, options.limits, "hutch_limits", err);
-    if (status == HUTCH_OK)
-        status = hutch_limits_resolve(&box->limits, err);
-    box->files.usage = (files_usage){ .most_bytes = box->limits.files_bytes, .most_entries = box->limits.file_count };
+        status = read_limits(box, options.limits, err);
     if (status == HUTCH_OK)
         status = read_tools(&options, &box->tools, err);
     if (status == HUTCH_OK)
         status = read_surroundings(box, &options, err);
     if (status == HUTCH_OK)
-        status = authority_new(&options, box->tools, &box->authority, err);
+        status = load_read(box, &options, &past, err);
+    if (box->state.owns_store)
+        platform_drop_content(&box->state.store);
+    if (status == HUTCH_OK)
+        status = make_authority(box, &options, &past, err);
+    if (status == HUTCH_OK && past.journal.len)
+        status = load_restore(box, &options, &past, err);
+    saved_free(&past);
+    return status == HUTCH_OK ? go_live(box, &options, err) : status;
+}
+
+static hutch_status configure_by_replay(hutch_sandbox *box, const hutch_replay_options *given, hutch_error *err)
+{
+    hutch_replay_options how;
+    saved past = { 0 };
+    hutch_status status = read_sized(&how, sizeof how, given, "hutch_replay_options", err);
+    hutch_options options = { .policy = "" };
+    if (status == HUTCH_OK)
+        status = read_limits(box, how.limits, err);
+    if (status == HUTCH_OK)
+        status = tools_new(NULL, 0, &box->tools, err);
+    if (status == HUTCH_OK)
+        status =
+            saved_read((bytes){ how.saved, how.saved_len }, (bytes){ how.key, how.key_len }, &box->limits, &past, err);
+    if (status == HUTCH_OK)
+        status = make_authority(box, &options, &past, err);
+    if (status == HUTCH_OK)
+        status = load_by_replay(box, &past, &how, err);
+    saved_free(&past);
+    if (status == HUTCH_OK)
+        status = read_limits(box, how.limits, err);
+    if (status == HUTCH_OK)
+        status = go_live(box, &options, err);
+    box->is_loaded = true;
     return status;
+}
+
+hutch_status hutch_replay(const hutch_replay_options *options, hutch_sandbox **out, hutch_error *err)
+{
+    hutch_sandbox *box = mem_zalloc(sizeof *box);
+    hutch_status status = box ? configure_by_replay(box, options, err) : fail_memory(err);
+    if (status == HUTCH_OK)
+        *out = box;
+    else
+        hutch_sandbox_free(box);
+    return status;
+}
+
+uint32_t hutch_condition(const hutch_sandbox *box)
+{
+    bool is_folded = box->base.len || box->journal.is_full;
+    return box->run.paused * HUTCH_IS_PAUSED | box->is_loaded * HUTCH_IS_LOADED | is_folded * HUTCH_IS_FOLDED;
 }
 
 hutch_status hutch_sandbox_new(const hutch_options *options, hutch_sandbox **out, hutch_error *err)
@@ -121,6 +254,9 @@ void hutch_sandbox_free(hutch_sandbox *box)
     tools_free(box->tools);
     files_free(&box->files);
     journal_free(&box->journal);
+    state_close(&box->state);
+    query_forget(box);
+    buf_free(&box->base);
     buf_free(&box->env);
     buf_free(&box->timezone);
     buf_free(&box->answer);

@@ -7,6 +7,7 @@
 #include "core/policy/authority.h"
 #include "core/run/broker.h"
 #include "core/run/result.h"
+#include "core/save/state.h"
 
 #include <stdatomic.h>
 
@@ -24,6 +25,8 @@ typedef enum {
     STOP_INTERRUPT,
     STOP_CRASH,
     STOP_HOST_FAILED, /* the host ran out of memory or entropy */
+    STOP_UNRECORDED,  /* the state could not be written */
+    STOP_LAST = STOP_UNRECORDED,
 } stop_reason;
 
 typedef enum {
@@ -35,34 +38,43 @@ typedef enum {
 
 typedef struct {
     int64_t start_wall_ms;
-    uint64_t start_ns;
+    uint64_t start_ns;      /* as if there had been no pause */
+    int64_t elapsed_ms;     /* while paused: the wall time used */
+    int64_t away_ms;        /* spent paused */
     uint64_t cpu_ns;        /* used before the present slice */
     uint64_t slice_from_ns; /* the thread's CPU clock when the guest last took over */
     uint64_t checked_ns, ticked_ns;
     int64_t guest_ms; /* what the guest last read */
+    uint64_t reads;   /* by the guest, in this slice */
 } run_clock;
 
 typedef struct {
     run_phase phase;
+    bool paused, is_after_pause;
     hutch_run request; /* only its callbacks, `lang` and `flags` outlast hutch_start() */
     hutch_result *result;
     size_t journal_start;
+    int64_t files_start_ns;
     run_clock clock;
     buf start_message;
     buf input;
     size_t input_used;
+    bool input_is_open; /* there may be more than `input` */
 
     /* Once set, the core refuses the rest of the run, whatever the guest does. */
     stop_reason stop;
     uint64_t cut_off_ns; /* the CPU time at which a guest that has not stopped is cut off */
 
     uint64_t step;
+    bool in_import;
     bytes offered; /* what take() copies */
     guest_state guest_state;
     int64_t wake_ms; /* 0 for never */
     bool hit_guest_limit;
     size_t note_count;
 } run;
+
+typedef struct replay replay;
 
 struct hutch_sandbox {
     hutch_limits limits;
@@ -71,6 +83,11 @@ struct hutch_sandbox {
     buf env; /* as QUERY_ENV gives it */
     buf timezone;
     journal journal;
+    buf base;       /* the files and image that the journal starts from, if it has been folded */
+    replay *replay; /* while the journal is being acted out */
+    durable_state state;
+    map told; /* the answers to queries that the journal already has */
+    bool is_loaded, lost_variables;
     files files;
     broker broker;
     guest *guest; /* made for the first run, and again after a hard stop */
@@ -86,6 +103,13 @@ hutch_status read_sized(void *to, size_t size, const void *from, const char *wha
 
 /* Adds to the journal, or stops the run and returns false. */
 bool sandbox_record(hutch_sandbox *box, const journal_entry *entry);
+
+/* The limits, environment and time zone, into the journal and back out of it. */
+bool sandbox_record_options(hutch_sandbox *box);
+hutch_status sandbox_apply_options(hutch_sandbox *box, const journal_entry *options, hutch_error *err);
+
+/* The start of the build's id. */
+uint64_t sandbox_build_number(void);
 
 /* Lets go of the run in progress, if there is one. */
 void run_discard(hutch_sandbox *box);

@@ -1,24 +1,41 @@
 #include "core/run/stop.h"
 
+#include "core/journal/replay.h"
+
 enum {
     CHECK_EVERY_MS = 5,
     TICK_EVERY_MS = 20,
     GRACE_MS = 300,    /* for a stopped guest to reach a poll and unwind */
     TIDYING_MS = 1500, /* for it to drop its tasks and collect its garbage */
+    SLOWER_MACHINE = 10,
+    SLACK_MS = 2000,
     EXIT_TIMED_OUT = 124,
     EXIT_INTERRUPTED = 130,
     EXIT_KILLED = 137,
 };
 
-void clock_start(run_clock *clock)
+void clock_start(run_clock *clock, int64_t wall_ms)
 {
     uint64_t now = platform_monotonic_ns();
-    *clock = (run_clock){ .start_wall_ms = platform_wall_ms(), .start_ns = now, .checked_ns = now, .ticked_ns = now };
+    *clock = (run_clock){ .start_wall_ms = wall_ms, .start_ns = now, .checked_ns = now, .ticked_ns = now };
+}
+
+void clock_pause(run_clock *clock)
+{
+    clock->elapsed_ms = clock_now_ms(clock) - clock->away_ms - clock->start_wall_ms;
+}
+
+void clock_go_on(run_clock *clock)
+{
+    clock->checked_ns = clock->ticked_ns = platform_monotonic_ns();
+    clock->start_ns = clock->checked_ns - (uint64_t)clock->elapsed_ms * NS_PER_MS;
+    int64_t away_ms = platform_wall_ms() - clock->start_wall_ms - clock->elapsed_ms;
+    clock->away_ms = away_ms > clock->away_ms ? away_ms : clock->away_ms;
 }
 
 static int64_t ms_at(const run_clock *clock, uint64_t monotonic_ns)
 {
-    return clock->start_wall_ms + (int64_t)((monotonic_ns - clock->start_ns) / NS_PER_MS);
+    return clock->start_wall_ms + clock->away_ms + (int64_t)((monotonic_ns - clock->start_ns) / NS_PER_MS);
 }
 
 int64_t clock_now_ms(const run_clock *clock)
@@ -42,10 +59,15 @@ void clock_leave_guest(run_clock *clock)
 int64_t sandbox_read_clock(hutch_sandbox *box)
 {
     run *r = &box->run;
-    int64_t now = clock_now_ms(&r->clock);
-    if (now != r->clock.guest_ms &&
-        sandbox_record(box, &(journal_entry){ ENTRY_CLOCK, .time = now, .number = r->step }))
-        r->clock.guest_ms = now;
+    journal_entry reading = { ENTRY_CLOCK, .number = r->clock.reads++ };
+    if (box->replay) {
+        for (journal_entry next; replay_peek(box, ENTRY_CLOCK, &next) && next.number <= reading.number;)
+            r->clock.guest_ms = replay_next(box, ENTRY_CLOCK, &next) ? next.time : 0;
+        return r->clock.guest_ms ? r->clock.guest_ms : r->clock.start_wall_ms;
+    }
+    reading.time = clock_now_ms(&r->clock);
+    if (reading.time != r->clock.guest_ms && sandbox_record(box, &reading))
+        r->clock.guest_ms = reading.time;
     return r->clock.guest_ms;
 }
 
@@ -63,7 +85,12 @@ void stop_run(hutch_sandbox *box, stop_reason reason)
         return;
     r->stop = reason;
     r->cut_off_ns = r->clock.cpu_ns + (uint64_t)GRACE_MS * NS_PER_MS;
-    journal_add(&box->journal, &(journal_entry){ ENTRY_STOP, .id = reason, .number = r->step });
+    journal_add(&box->journal, &(journal_entry){ ENTRY_STOP, .id = reason, .number = r->step + !r->in_import });
+}
+
+bool stop_is_from_outside(stop_reason reason)
+{
+    return reason == STOP_CPU || reason == STOP_WALL || reason == STOP_INTERRUPT || reason >= STOP_HOST_FAILED;
 }
 
 void stop_allow_tidying(hutch_sandbox *box)
@@ -74,11 +101,13 @@ void stop_allow_tidying(hutch_sandbox *box)
 void stop_if_due(hutch_sandbox *box, int64_t now_ms)
 {
     const run_clock *clock = &box->run.clock;
+    /* A replay stops where the journal says. This only ends one that has gone astray. */
+    uint64_t cpu_ms = box->replay ? box->limits.cpu_ms * SLOWER_MACHINE + SLACK_MS : box->limits.cpu_ms;
     if (atomic_load(&box->interrupted))
         stop_run(box, STOP_INTERRUPT);
-    else if (clock->cpu_ns / NS_PER_MS >= box->limits.cpu_ms)
+    else if (clock->cpu_ns / NS_PER_MS >= cpu_ms)
         stop_run(box, STOP_CPU);
-    else if ((uint64_t)(now_ms - clock->start_wall_ms) >= box->limits.wall_ms)
+    else if (!box->replay && (uint64_t)(now_ms - clock->away_ms - clock->start_wall_ms) >= box->limits.wall_ms)
         stop_run(box, STOP_WALL);
 }
 
@@ -164,6 +193,9 @@ static void write_reason(buf *out, stop_reason reason, const hutch_limits *limit
         break;
     case STOP_HOST_FAILED:
         buf_add_text(out, "The script was stopped because the host ran out of memory or entropy.");
+        break;
+    case STOP_UNRECORDED:
+        buf_add_text(out, "The script was stopped because the sandbox's state could not be written down.");
         break;
     default:
         buf_add_text(out, "The sandbox's engine crashed on this script. Try doing the work another way.");

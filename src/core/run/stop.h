@@ -5,7 +5,9 @@
 
 enum { NS_PER_MS = 1000000 };
 
-void clock_start(run_clock *clock);
+void clock_start(run_clock *clock, int64_t wall_ms);
+void clock_pause(run_clock *clock);
+void clock_go_on(run_clock *clock);
 
 /* Milliseconds since 1970, which never go back during a run. */
 int64_t clock_now_ms(const run_clock *clock);
@@ -22,6 +24,9 @@ void sandbox_call_out(hutch_sandbox *box, void (*function)(void *), void *arg);
 
 /* The first reason stands. */
 void stop_run(hutch_sandbox *box, stop_reason reason);
+
+/* Whether its cause is something other than what the guest did. */
+bool stop_is_from_outside(stop_reason reason);
 
 /* Between two slices of the guest: stops the run if it is interrupted or out of time. */
 void stop_if_due(hutch_sandbox *box, int64_t now_ms);

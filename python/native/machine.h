@@ -1,0 +1,52 @@
+/* hutch._native.Machine, as the files that hold its methods share it. */
+#pragma once
+
+#include "native.h"
+
+#include <pthread.h>
+
+typedef struct {
+    PyObject ob_base;
+    hutch_sandbox *box; /* NULL once freed */
+    uint64_t value_bytes, value_depth, wall_ms;
+    /* Held for each use of `box`. The rest is guarded by the GIL. */
+    pthread_mutex_t lock;
+    unsigned long user, user_forks; /* the thread that holds `lock` or 0, and its fork_count */
+    bool running, closed;
+    PyObject *on_output;
+    PyObject *store;     /* of the state, if it is the application's own */
+    PyThreadState *away; /* of the thread inside hutch_step() */
+    PyObject *raised[3]; /* what a callback raised, until hutch_step() returns */
+} machine;
+
+extern PyObject *machine_type;
+
+/* Takes `box`, also on failure. */
+PyObject *machine_wrap_take(hutch_sandbox *box, const hutch_limits *limits);
+
+/* Each use of self->box goes between these. */
+bool machine_enter(machine *self);
+void machine_leave(machine *self);
+
+/* Leaves the machine, and gives what the library handed over. */
+typedef enum { AS_NONE, AS_TEXT, AS_JSON, AS_BYTES } data_form;
+PyObject *machine_leave_with(machine *self, hutch_status status, hutch_data *data, const hutch_error *err,
+                             data_form form);
+
+/* files.c */
+PyObject *machine_read_file(machine *self, PyObject *path);
+PyObject *machine_list_files(machine *self, PyObject *path);
+PyObject *machine_write_file(machine *self, PyObject *args);
+PyObject *machine_remove_file(machine *self, PyObject *path);
+
+/* saves.c */
+PyObject *machine_condition(machine *self, PyObject *unused);
+PyObject *machine_pending(machine *self, PyObject *unused);
+PyObject *machine_approve(machine *self, PyObject *args);
+PyObject *machine_reject(machine *self, PyObject *args);
+PyObject *machine_settle(machine *self, PyObject *args);
+PyObject *machine_save(machine *self, PyObject *args);
+PyObject *replay_saved(PyObject *module, PyObject *args);
+
+/* `store` has `append`, and perhaps `replace`, which return an error number. It must outlive the sandbox. */
+bool store_from_object(PyObject *store, PyObject *content, hutch_store *out);
