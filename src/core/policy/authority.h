@@ -58,3 +58,56 @@ bool authority_might_allow(const authority *auth, const tool *t);
 
 /* Appends the rules for the model to read, one a line, with $names as written. Nothing if there is no policy. */
 void authority_describe(const authority *auth, buf *out);
+
+/* Files. A path is the sandbox's, absolute and resolved: no link, `.`, `..` or repeated or final slash.
+ * Ask about every path, mounted or not: /workspace and /tmp need no `allow`, but a `deny` or `after read` may name them.
+ * A mount's mode is the caller's to enforce. In all that follows `why` may be NULL, and a denial is appended to it. */
+
+typedef enum { ACCESS_READ, ACCESS_WRITE } file_access; /* neither implies the other */
+
+/* Call at construction for each mount, which then needs rules even in /workspace or /tmp. HUTCH_BAD_POLICY if the
+ * sandbox's own policy allows nothing in it. */
+hutch_status authority_add_mount(authority *auth, bytes path, hutch_error *err);
+
+/* False if this path is surely allowed for good and no rule watches it, so that it needs no decision or record. */
+bool authority_governs_path(const authority *auth, bytes path);
+
+/* Records nothing. Making, changing or removing a name is a write of that name. */
+decision authority_decide_file(authority *auth, file_access access, bytes path, buf *why);
+
+/* A rename or hard link. Both places must be writable, and nothing may become readable that was not; for a folder, that
+ * must hold for every path that could be in it. If it goes ahead, it counts as a read of `from`. */
+decision authority_decide_move(authority *auth, bytes from, bytes to, bool is_folder, buf *why);
+
+/* Whether this folder, or something that could be in it, has that access. With either access a folder may be entered
+ * and looked up. With ACCESS_READ it may be listed, showing only the folders that also lead to a read and the files
+ * that may be read. */
+bool authority_leads_to(authority *auth, file_access access, bytes folder_path);
+
+/* For `after read`: call just before a file is opened for reading, or a file or folder is moved. `with_contents` is for
+ * a moved folder. False when memory runs out; the effect must then not happen. The ledger keeps the fact. */
+bool authority_note_read(authority *auth, bytes path, bool with_contents);
+
+/* The network */
+
+/* As the URL parser gives them: the method in upper case; scheme (no colon) and host in lower case, an IPv6 address in
+ * brackets; the port even if it is the default; the path as it will be sent, from its `/`, without the query. */
+typedef struct {
+    bytes method, scheme, host;
+    uint16_t port;
+    bytes path;
+} fetch_request;
+
+/* Denies when there is no policy. *names_host, which may be NULL, tells whether in every layer a rule that allows this
+ * request spells out this host, with no wildcard. */
+decision authority_decide_fetch(authority *auth, const fetch_request *request, admission how, bool *names_host,
+                                buf *why);
+
+/* Whether the request may connect to `address`, which is loopback, private or link-local, and is written as a URL's
+ * host. Every layer needs an `allow` for the same method, scheme, port and path that names that very address, or
+ * `localhost` if `is_loopback`; and no `deny` may name it. */
+bool authority_allows_address(authority *auth, const fetch_request *request, bytes address, bool is_loopback);
+
+/* The environment */
+
+decision authority_decide_variable(authority *auth, bytes name, buf *why);
