@@ -449,8 +449,8 @@ static int bc_run(cmd *c)
     reader input = need_input(c, "-");
     machine m = { .parser.c = c, .ibase = 10, .obase = 10, .line_length = 70, .input = &input };
     const char *length = env_get("BC_LINE_LENGTH");
-    if (length && (atoi(length) == 0 || atoi(length) > 2))
-        m.line_length = (size_t)atoi(length);
+    if (length && (strtol(length, NULL, 10) == 0 || strtol(length, NULL, 10) > 2))
+        m.line_length = (size_t)strtol(length, NULL, 10);
     bc_intern(&m.parser, "scale")->kind = NAME_SCALE;
     bc_intern(&m.parser, "ibase")->kind = NAME_IBASE;
     bc_intern(&m.parser, "obase")->kind = NAME_OBASE;

@@ -202,11 +202,10 @@ static bc_node *named(bc_parser *p)
 static void arguments(bc_parser *p, bc_node *call)
 {
     call->kind = call->name->kind == NAME_SCALE ? BC_SCALE_OF : BC_CALL;
-    for (bc_node **link = &call->a; call->kind == BC_SCALE_OF ? !call->a : p->token != ')' || call->a;
-         link = &(*link)->next) {
+    bool single = call->kind == BC_SCALE_OF, more = single || p->token != ')';
+    for (bc_node **link = &call->a; more; more = !single && accept(p, ',')) {
         *link = expression(p, LOWEST);
-        if (!accept(p, ','))
-            break;
+        link = &(*link)->next;
     }
     expect(p, ')');
 }

@@ -252,8 +252,9 @@ static void print_table(cmd *c, list lines)
 static void print_filled(cmd *c, list lines)
 {
     const char *columns = env_get("COLUMNS");
-    int64_t width = opt_integer(c, WIDTH, "columns argument", 0, columns && atoi(columns) > 0 ? atoi(columns) : 80);
-    size_t slot = 0;
+    int64_t terminal = columns ? strtoll(columns, NULL, 10) : 0;
+    int64_t width = opt_integer(c, WIDTH, "columns argument", 0, terminal > 0 ? terminal : 80);
+    size_t slot = 8;
     for (size_t i = 0; i < lines.count; i++)
         slot = larger(slot, shown_width(lines.items[i]) / 8 * 8 + 8);
     size_t across = larger(smaller(lines.count, (uint64_t)width / slot), 1), down = (lines.count + across - 1) / across;

@@ -60,7 +60,7 @@ static size_t conversion_size(cmd *c, char kind, size_t given, const char *preci
 /* `p` is after the %. Returns the conversion's end. */
 static const char *parse_conversion(cmd *c, const char *p, size_t size, piece *out)
 {
-    const char *flags = p, *digits = p += strspn(p, "#-+ 0");
+    const char *flags = p, *digits = p + strspn(p, "#-+ 0");
     uint64_t width = 0;
     take_number(&digits, &width);
     const char *precision = *digits == '.' ? digits + 1 : NULL;

@@ -249,10 +249,10 @@ static void try_hunk(cmd *c, job *j, size_t number)
         patch_add_reject(&j->rejects, &j->patch, hunk, growth, !j->failures++);
         if (!j->skipping && !quiet)
             put_format(&c->out, "Hunk #%zu FAILED at %lld%s.\n", number,
-                       (long long)((line ? line : hunk->start[0]) + growth),
+                       (long long)(line ? line : hunk->start[0]) + growth,
                        endings_differ(j, hunk) ? " (different line endings)" : "");
     } else if (opt_flag(c, VERBOSE) || (!quiet && (fuzz || j->target.drift))) {
-        put_format(&c->out, "Hunk #%zu succeeded at %lld", number, (long long)(line + growth));
+        put_format(&c->out, "Hunk #%zu succeeded at %lld", number, (long long)line + growth);
         if (fuzz)
             put_format(&c->out, " with fuzz %lld", (long long)fuzz);
         if (j->target.drift)

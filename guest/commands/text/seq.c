@@ -1,4 +1,4 @@
-#include "commands/text/text.h"
+#include "commands/text/bignum.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -14,6 +14,11 @@ typedef struct {
     long double value;
     int whole_width, decimals; /* as it was written; decimals is -1 if that is not known */
 } number;
+
+static bool is_negative_zero(number n)
+{
+    return n.value == 0 && signbit(n.value);
+}
 
 static number parse_number(cmd *c, const char *text)
 {
@@ -90,7 +95,7 @@ static size_t format_fixed(char *end, int64_t scaled, int decimals, int width)
 /* Counts in whole units of the last decimal place, which is exact. False if the numbers do not fit. */
 static bool count_exactly(writer *out, const sequence *s, const char *format)
 {
-    if (s->decimals < 0 || s->decimals > 18 || s->width > 40 || (s->first.value == 0 && signbit(s->first.value)))
+    if (s->decimals < 0 || s->decimals > 18 || s->width > 40 || is_negative_zero(s->first))
         return false;
     int64_t unit = 1;
     for (int i = 0; i < s->decimals; i++)
@@ -115,6 +120,33 @@ static bool count_exactly(writer *out, const sequence *s, const char *format)
         task_poll();
     }
     put(out, "\n", at != start);
+    return true;
+}
+
+/* For whole numbers of any size. False if an operand is anything else. */
+static bool count_large(cmd *c, const sequence *s)
+{
+    bignum numbers[] = { big_from_integer(1), big_from_integer(1), { 0 } };
+    for (int i = 0; i < c->argc; i++) {
+        const char *digits = c->argv[i] + (*c->argv[i] == '-');
+        if (digits[strspn(digits, "0123456789")])
+            return false;
+        bignum n = big_parse(span_of(digits), 10);
+        numbers[i + 1 == c->argc ? 2 : i] = digits > c->argv[i] ? big_negate(n) : n;
+    }
+    str text = { 0 };
+    for (bignum at = numbers[0]; big_compare(&at, &numbers[2]) * (s->step.value > 0 ? 1 : -1) <= 0 && !c->out.error;
+         task_poll()) {
+        if (text.len)
+            put_span(&c->out, s->separator);
+        text.len = 0;
+        big_format(&text, big_copy(&at), 10);
+        put(&c->out, text.ptr, at.negative);
+        put_repeated(&c->out, '0', (size_t)s->width - smaller((size_t)s->width, text.len));
+        put_span(&c->out, span_from(str_span(&text), at.negative));
+        at = big_add(at, big_copy(&numbers[1]));
+    }
+    put(&c->out, "\n", text.len > 0);
     return true;
 }
 
@@ -155,7 +187,7 @@ static int seq_run(cmd *c)
         s.width = s.first.whole_width > s.last.whole_width ? s.first.whole_width : s.last.whole_width;
         s.width += s.decimals > 0 ? s.decimals + 1 : 0;
     }
-    if (!count_exactly(&c->out, &s, format))
+    if (!count_exactly(&c->out, &s, format) && (format || is_negative_zero(s.first) || !count_large(c, &s)))
         count_roughly(&c->out, &s, format);
     return 0;
 }

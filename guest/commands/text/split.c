@@ -173,7 +173,7 @@ static void split_in_chunks(splitter *s, reader *in, chunking k)
             continue;
         writer *out = k.only ? &s->c->out : open_piece(s);
         put_span(out, piece);
-        for (uint64_t line = i; line < line_count; line += k.count)
+        for (uint64_t line = i; lines && line < line_count; line += k.count)
             put_span(out, lines[line]);
         if (!k.only)
             close_piece(s);

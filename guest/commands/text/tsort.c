@@ -61,7 +61,7 @@ static void break_loop(cmd *c, graph *g)
     cmd_error(c, "%s: input contains a loop:", operand_or_stdin(c, 0));
     for (uint32_t i = 1; i <= g->count; i++)
         g->nodes[i].chained = 0;
-    for (uint32_t head = 0, at = 1;; at = at % g->count + 1) {
+    for (uint32_t head = 0, at = 1;; at = at < g->count ? at + 1 : 1) {
         task_poll();
         node *n = &g->nodes[at];
         uint32_t *link = &n->last_edge;
