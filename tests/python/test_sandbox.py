@@ -132,6 +132,7 @@ def test_a_policy_error_points_at_the_mistake() -> None:
         ({"known_tools": "a.b"}, "list of names"),
         ({"env": {"A": 1}}, r"env\['A'\] must be a str"),
         ({"env": {"A=B": "c"}}, "cannot be the name"),
+        ({"timezone": "Mars/Olympus"}, 'unknown time zone "Mars/Olympus"'),
         ({"timezone": 5}, "timezone must be a str"),
         ({"limits": {"cpu_seconds": 1}}, r"hutch\.Limits"),
     ],

@@ -30,6 +30,12 @@ const collation_entry *collation_entries_for(const collation_table *changes, uin
 /* For a character with no entry. */
 collation_element collation_implicit_element(uint32_t c);
 
+/* The characters of UTF-8 text in NFD, in the current task's heap. */
+uint32_t *collation_decompose(span text, size_t *count);
+
+/* Whether `mark` may join a contraction across `between`, which is so if normalizing puts them in this order. */
+bool collation_marks_commute(uint32_t between, uint32_t mark);
+
 typedef enum { CASE_UNORDERED, CASE_LOWER_FIRST, CASE_UPPER_FIRST } case_order;
 
 /* Plain data, so that JavaScript can hold one in an ArrayBuffer. */

@@ -1,13 +1,8 @@
-#include "commands/lib/utf8.h"
 #include "js/collation/collation.h"
-#include "kernel/alloc.h"
-
-#include <libunicode.h>
 
 enum {
     RANK_SHIFT = 28, /* a primary's top bits say where its script goes */
     PRIMARY_STEP = 4096,
-    FIRST_DECOMPOSED = 0xC0,
     FIRST_MARK = 0x300,
     MOST_MARKS_SKIPPED = 4,
     INLINE_ELEMENTS = 64,
@@ -51,32 +46,6 @@ static void add_element(const collator *c, element_list *list, collation_element
         append_element(list, e);
 }
 
-static void *resize_for_normalizing(void *unused, void *block, size_t size)
-{
-    if (size)
-        return task_resize(block, size);
-    task_free(block);
-    return NULL;
-}
-
-static uint32_t *decomposed(const uint32_t *characters, size_t *count)
-{
-    uint32_t *out = NULL;
-    int len = unicode_normalize(&out, characters, (int)*count, UNICODE_NFD, NULL, resize_for_normalizing);
-    *count = (size_t)len;
-    return must_have(len < 0 ? NULL : out);
-}
-
-/* Whether `mark` may join a contraction across `between`, which is so if normalizing puts them in this order. */
-static bool reaches_across(uint32_t between, uint32_t mark)
-{
-    size_t count = 2;
-    uint32_t *sorted = decomposed((uint32_t[]){ mark, between }, &count);
-    bool swapped = sorted[0] == between && between != mark;
-    task_free(sorted);
-    return swapped;
-}
-
 /* If `text` starts with the entry's characters, moves them together, ahead of any marks among them. */
 static bool gather_contraction(const collation_entry *e, uint32_t *text, size_t len)
 {
@@ -90,7 +59,7 @@ static bool gather_contraction(const collation_entry *e, uint32_t *text, size_t 
     if (text[at] != wanted)
         return false;
     for (size_t i = last; i < at; i++)
-        if (!reaches_across(text[i], wanted))
+        if (!collation_marks_commute(text[i], wanted))
             return false;
     memmove(text + last + 1, text + last, (at - last) * sizeof *text);
     text[last] = wanted;
@@ -145,18 +114,8 @@ static size_t add_next_elements(const collator *c, element_list *list, uint32_t 
 
 static void fill_elements(const collator *c, span text, element_list *list)
 {
-    uint32_t *characters = task_resize_array(NULL, text.len, sizeof *characters), highest = 0;
-    size_t count = 0;
-    for (size_t at = 0; at < text.len; count++) {
-        at += utf8_decode(text.ptr + at, text.len - at, &characters[count]);
-        characters[count] = characters[count] >= CHAR_RAW ? 0xFFFD : characters[count];
-        highest = characters[count] > highest ? characters[count] : highest;
-    }
-    if (highest >= FIRST_DECOMPOSED) {
-        uint32_t *composed = characters;
-        characters = decomposed(composed, &count);
-        task_free(composed);
-    }
+    size_t count;
+    uint32_t *characters = collation_decompose(text, &count);
     list->ptr = list->first;
     list->len = 0;
     list->capacity = INLINE_ELEMENTS;

@@ -1,4 +1,5 @@
 const { lineage, shared } = require('intl/data');
+const { keeping } = require('intl/keeping');
 const { Request, service } = require('intl/options');
 
 const native = binding('intl');
@@ -40,12 +41,14 @@ function makeCollator(locales, options) {
   };
 }
 
+const collatorFor = keeping(makeCollator);
+
 class Collator {
   #compare;
   #resolved;
 
   constructor(locales = undefined, options = undefined) {
-    const { handle, resolved } = makeCollator(locales, options);
+    const { handle, resolved } = collatorFor(locales, options);
     this.#compare = native.compare.bind(undefined, handle);
     this.#resolved = resolved;
   }
@@ -59,4 +62,4 @@ class Collator {
   }
 }
 
-module.exports = { Collator: service(Collator, { isCallable: true }), makeCollator, typesOf };
+module.exports = { Collator: service(Collator, { isCallable: true }), collatorFor, typesOf };

@@ -1,6 +1,7 @@
 const { digitWriter, fill, forNumbers, regionOf, section, shared, textOf, tidyParts } = require('intl/data');
 const { compile, partsFor, wallTime } = require('intl/date-fields');
 const { bestPattern, piecesOf, skeletonOf } = require('intl/date-patterns');
+const { keeping } = require('intl/keeping');
 const { Request, service, withoutUndefined } = require('intl/options');
 const { localZone, zoneNamed } = require('intl/zones');
 
@@ -47,7 +48,7 @@ function readHourCycle(request) {
   return request.supported('hour cycle', request.keyword('hc', given) ?? usualHourCycle(request.locale), Object.keys(HOUR_LETTERS));
 }
 
-/** `kind` is 'date', 'time' or 'all' for a toLocale method, and undefined for DateTimeFormat. */
+/** `kind` is 'date', 'time' or 'all' for a toLocale method, and 'any' for DateTimeFormat. */
 function readSkeleton(request, kind, hasStyle) {
   let skeleton = '';
   for (const [name, letters] of Object.entries(COMPONENTS)) {
@@ -56,7 +57,7 @@ function readSkeleton(request, kind, hasStyle) {
     skeleton += letters[value] ?? '';
   }
   if ((kind !== 'time' && /[EyMd]/.test(skeleton)) || (kind !== 'date' && /[BjmsS]/.test(skeleton))) return skeleton;
-  return skeleton + { date: 'yMd', time: 'jms', all: 'yMdjms' }[kind ?? 'date'];
+  return skeleton + { date: 'yMd', time: 'jms', all: 'yMdjms', any: 'yMd' }[kind];
 }
 
 const withHourLetter = (pattern, letter) => piecesOf(pattern).map((piece) => (/^[hHkK]/.test(piece) ? letter.repeat(piece.length) : piece)).join('');
@@ -128,6 +129,8 @@ class DateFormatter {
   }
 }
 
+const formatterFor = keeping((locales, options, kind) => new DateFormatter(locales, options, kind));
+
 const isTemporal = (value) => typeof value === 'object' && /^Temporal\./.test(value?.[Symbol.toStringTag]);
 
 class DateTimeFormat {
@@ -136,7 +139,7 @@ class DateTimeFormat {
   #given;
 
   constructor(locales = undefined, options = undefined) {
-    this.#formatter = new DateFormatter(locales, options);
+    this.#formatter = formatterFor(locales, options, 'any');
     this.#given = [this.#formatter.chosen.locale, { ...options }];
   }
 
@@ -169,4 +172,4 @@ class DateTimeFormat {
   }
 }
 
-module.exports = { DateTimeFormat: service(DateTimeFormat, { isCallable: true }), DateFormatter, usualHourCycle, withHourLetter };
+module.exports = { DateTimeFormat: service(DateTimeFormat, { isCallable: true }), formatterFor, usualHourCycle, withHourLetter };

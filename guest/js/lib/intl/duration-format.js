@@ -1,6 +1,6 @@
 const { section, textOf } = require('intl/data');
 const { listParts } = require('intl/list-format');
-const { NumberFormatter } = require('intl/number-format');
+const { formatterFor } = require('intl/number-format');
 const { Request, service, withoutUndefined } = require('intl/options');
 
 const UNITS = ['years', 'months', 'weeks', 'days', 'hours', 'minutes', 'seconds', 'milliseconds', 'microseconds', 'nanoseconds'];
@@ -55,7 +55,7 @@ class DurationFormat {
     if (!this.#formatters.has(unit)) {
       const look = isDigital(style) ? { useGrouping: false, minimumIntegerDigits: style === '2-digit' ? 2 : 1 } : { style: 'unit', unit, unitDisplay: style };
       const fraction = hasFraction && { minimumFractionDigits: fractionalDigits ?? 0, maximumFractionDigits: fractionalDigits ?? 9, roundingMode: 'trunc' };
-      this.#formatters.set(unit, new NumberFormatter(this.#locale, { numberingSystem, ...look, ...fraction }));
+      this.#formatters.set(unit, formatterFor(this.#locale, { numberingSystem, ...look, ...fraction }));
     }
     return this.#formatters.get(unit).parts(text).map((part) => ({ ...part, unit }));
   }

@@ -45,15 +45,16 @@ install(Date.prototype, {
 
 install(Array.prototype, {
   toLocaleString(locales = undefined, options = undefined) {
-    return methods().formatItems(this, locales, options);
+    return methods().formatItems(this, Math.trunc(+this.length), locales, options);
   },
 });
 
 const typedArrays = Object.getPrototypeOf(Uint8Array.prototype);
 const { keys } = typedArrays;
+const lengthOf = Object.getOwnPropertyDescriptor(typedArrays, 'length').get;
 install(typedArrays, {
   toLocaleString(locales = undefined, options = undefined) {
     keys.call(this); // throws for what is no typed array, or is detached
-    return methods().formatItems(this, locales, options);
+    return methods().formatItems(this, lengthOf.call(this), locales, options);
   },
 });

@@ -2,6 +2,7 @@ const { digitWriter, forNumbers, section, shared, textOf, tidyParts } = require(
 const { readDigitOptions, shift, toDecimal } = require('intl/decimal');
 const { NOTATIONS, scale } = require('intl/notation');
 const { isUnit, nameAffixes, patternAffixes, trimmedParts } = require('intl/number-affixes');
+const { keeping } = require('intl/keeping');
 const { Request, service, withoutUndefined } = require('intl/options');
 
 const NO_AFFIXES = [[], []];
@@ -52,6 +53,7 @@ function readNumberOptions(request) {
 
 class NumberFormatter {
   #affixes = new Map();
+  #plainAffixes = {};
 
   constructor(locales, options) {
     const request = new Request('NumberFormat', locales, options);
@@ -164,18 +166,20 @@ class NumberFormatter {
   format(value) {
     const shown = this.shown(value);
     if (this.hasName || shown.special || shown.exponent !== undefined) return textOf(this.partsOf(shown));
-    const affixes = this.innerAffixes(shown);
+    const affixes = (this.#plainAffixes[this.#sign(shown)] ??= this.innerAffixes(shown).map(textOf));
     const digits = this.#groups(shown.whole).join(this.comma) + (shown.fraction && this.point + shown.fraction);
-    return textOf(affixes[0]) + this.write(digits) + textOf(affixes[1]);
+    return affixes[0] + this.write(digits) + affixes[1];
   }
 }
+
+const formatterFor = keeping((locales, options) => new NumberFormatter(locales, options));
 
 class NumberFormat {
   #formatter;
   #format;
 
   constructor(locales = undefined, options = undefined) {
-    this.#formatter = new NumberFormatter(locales, options);
+    this.#formatter = formatterFor(locales, options);
   }
 
   get format() {
@@ -199,4 +203,4 @@ class NumberFormat {
   }
 }
 
-module.exports = { NumberFormat: service(NumberFormat, { isCallable: true }), NumberFormatter };
+module.exports = { NumberFormat: service(NumberFormat, { isCallable: true }), formatterFor };

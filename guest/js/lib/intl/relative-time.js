@@ -1,5 +1,5 @@
 const { fillParts, section, textOf } = require('intl/data');
-const { NumberFormatter } = require('intl/number-format');
+const { formatterFor } = require('intl/number-format');
 const { Request, service } = require('intl/options');
 
 const UNITS = ['second', 'minute', 'hour', 'day', 'week', 'month', 'quarter', 'year'];
@@ -15,7 +15,7 @@ class RelativeTimeFormat {
     const style = request.choice('style', ['long', 'short', 'narrow'], 'long');
     const numeric = request.choice('numeric', ['always', 'auto'], 'always');
     this.#fields = section('fields', request.locale);
-    this.#numbers = new NumberFormatter(request.locale, { numberingSystem });
+    this.#numbers = formatterFor(request.locale, { numberingSystem });
     this.#resolved = { locale: request.resolvedLocale, style, numeric, numberingSystem };
   }
 

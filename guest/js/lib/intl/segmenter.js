@@ -4,20 +4,21 @@ const GRANULARITIES = ['grapheme', 'word', 'sentence'];
 
 class Segments {
   #input;
-  #granularity;
-  #boundaries;
+  #endOf;
+  #isWordLike;
 
   constructor(input, granularity) {
+    const { endsIn, isWordLike } = require(`intl/segments/${granularity}`);
     this.#input = input;
-    this.#granularity = granularity;
-    this.#boundaries = require(`intl/segments/${granularity}`);
+    this.#endOf = endsIn(input);
+    this.#isWordLike = isWordLike;
   }
 
   *[Symbol.iterator]() {
     const input = this.#input;
     for (let index = 0; index < input.length; ) {
-      const segment = input.slice(index, this.#boundaries.endOf(input, index));
-      yield this.#granularity === 'word' ? { segment, index, input, isWordLike: this.#boundaries.isWordLike(segment) } : { segment, index, input };
+      const segment = input.slice(index, this.#endOf(index));
+      yield this.#isWordLike ? { segment, index, input, isWordLike: this.#isWordLike(segment) } : { segment, index, input };
       index += segment.length;
     }
   }

@@ -21,4 +21,4 @@ const KINDS = {
   S: /[\uac00-\ud7a3]/,
 };
 
-exports.endOf = segmentEnds(KINDS, /rn|[rn]|c|b*(?:L*(?:V+|OV*|S)T*|L+|T+|fxf|p(?:[xk]*zp)*|C(?:[xz]*k[xzk]*C)*|[^rnc])[xzks]*/y);
+exports.endsIn = segmentEnds(KINDS, /rn|[rn]|c|b*(?:L*(?:V+|OV*|S)T*|L+|T+|fxf|p(?:[xk]*zp)*|C(?:[xz]*k[xzk]*C)*|[^rnc])[xzks]*/y);

@@ -12,21 +12,18 @@ function classifier(tests) {
 }
 
 /**
- * Makes endOf(text, start) from a sticky pattern that matches one segment. The pattern runs over a text of kinds, in
- * which the second half of a surrogate pair is 'x', as for a character that extends the one before.
+ * Returns a function from a text to endOf(start). `pattern` is sticky and matches one segment. It runs over a text of
+ * kinds, in which the second half of a surrogate pair is 'x', as for a character that extends the one before.
  */
 function segmentEnds(tests, pattern) {
   const kindOf = classifier(tests);
-  let [lastText, kinds] = ['', ''];
-  return (text, start) => {
-    if (text !== lastText) {
-      const list = [];
-      for (const character of text) list.push(kindOf(character.codePointAt(0)) + (character.length > 1 ? 'x' : ''));
-      [lastText, kinds] = [text, list.join('')];
-    }
-    pattern.lastIndex = start;
-    pattern.test(kinds);
-    return pattern.lastIndex;
+  return (text) => {
+    const kinds = Array.from(text, (character) => kindOf(character.codePointAt(0)) + (character.length > 1 ? 'x' : '')).join('');
+    return (start) => {
+      pattern.lastIndex = start;
+      pattern.test(kinds);
+      return pattern.lastIndex;
+    };
   };
 }
 

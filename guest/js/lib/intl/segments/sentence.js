@@ -20,4 +20,4 @@ const KINDS = {
 // Ordinary text, then stops after which the sentence goes on, and last the stop that ends it.
 const GOES_ON = /[^dtrn]+|dx*(?=N)|(?<=[Ul]x*)dx*(?=U)|d(?=[^oUlrndt]*l)|[dt][cx]*[sx]*(?=[kdt])/;
 
-exports.endOf = segmentEnds(KINDS, new RegExp(`(?:${GOES_ON.source})*(?:[dt][cx]*[sx]*)?(?:rn|[rn])?`, 'y'));
+exports.endsIn = segmentEnds(KINDS, new RegExp(`(?:${GOES_ON.source})*(?:[dt][cx]*[sx]*)?(?:rn|[rn])?`, 'y'));

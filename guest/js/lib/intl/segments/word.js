@@ -30,13 +30,13 @@ const LETTERS = '(?:(?:H[xz]*Q(?=[xz]*H)|[AH][xz]*[lmq](?=[xz]*[AH])|Hq|N[xz]*[d
 const RUN = `(?:${LETTERS}|(?:K[xz]*)+)`;
 const WORD = `(?=[AHNK_])${RUN}?(?:_[xz]*${RUN}?)*`;
 const SEGMENT = new RegExp(`rn|[rn]|(?:${WORD}|(?:G[xz]*)+|s+|fxf|[^])[xz]*(?:(?<=z)p[xz]*)*`, 'y');
-const endOf = segmentEnds(KINDS, SEGMENT);
+const endsIn = segmentEnds(KINDS, SEGMENT);
 
-exports.endOf = (text, start) => {
-  if (start === 0 && NEEDS_DICTIONARY.test(text)) {
+exports.endsIn = (text) => {
+  if (NEEDS_DICTIONARY.test(text)) {
     throw new RangeError('Intl.Segmenter has no dictionary here, which the words of Chinese, Japanese, Thai, Lao, Khmer and Burmese need. Use graphemes or sentences');
   }
-  return endOf(text, start);
+  return endsIn(text);
 };
 
 exports.isWordLike = (segment) => /^(?:[\p{Alphabetic}\p{Nd}]|\p{Pc}.)/u.test(segment);
