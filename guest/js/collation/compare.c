@@ -170,8 +170,28 @@ static int compare_ascii_start(const collator *c, span a, span b)
     return 0;
 }
 
+static bool is_plain_ascii(const collator *c, char byte)
+{
+    return (uint8_t)byte < 0x80 && c->ascii_primaries[(uint8_t)byte];
+}
+
+/* How many bytes of a shared start cannot matter. The cut lies between two plain characters. */
+static size_t skippable_start(const collator *c, span a, span b)
+{
+    size_t same = 0;
+    while (!c->accents_backwards && same < a.len && same < b.len && a.ptr[same] == b.ptr[same])
+        same++;
+    for (; same > 1; same--)
+        if (is_plain_ascii(c, a.ptr[same - 1]) && is_plain_ascii(c, a.ptr[same - 2]))
+            return same - 1;
+    return 0;
+}
+
 int collator_compare(const collator *c, span a, span b)
 {
+    size_t skipped = skippable_start(c, a, b);
+    a = (span){ a.ptr + skipped, a.len - skipped };
+    b = (span){ b.ptr + skipped, b.len - skipped };
     int order = compare_ascii_start(c, a, b);
     if (order || span_equal(a, b))
         return order;

@@ -54,7 +54,9 @@ function candidatesIn(calendar, mask) {
   };
   for (const letter of 'GyMEdaHmsSv') add(letter, letter, false);
   for (const style in calendar.date) for (const pattern of [calendar.date[style], calendar.time[style]]) add(pattern.replace(/'[^']*'/g, ' '), pattern, false);
-  for (const key in calendar) if (key.startsWith('skeleton/') && calendar[key]) add(key.slice('skeleton/'.length), calendar[key], true);
+  const listed = [];
+  for (const key in calendar) if (key.startsWith('skeleton/') && calendar[key]) listed.push(key);
+  for (const key of listed.sort()) add(key.slice('skeleton/'.length), calendar[key], true);
   return [...found.values()].sort((a, b) => a.base.charCodeAt(0) - b.base.charCodeAt(0));
 }
 

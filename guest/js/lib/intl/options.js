@@ -3,7 +3,7 @@
 const { section, shared } = require('intl/data');
 
 const DEFAULT_LOCALE = 'en-US';
-const NO_LANGUAGE = /^(default|und)\b/;
+const NO_LANGUAGE = /^(default|fullwide|und)\b/; // idioms for the default locale
 
 /** The tag of each Intl.Locale. */
 const localeTags = new WeakMap();
