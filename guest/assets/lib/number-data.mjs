@@ -13,7 +13,7 @@ const RANGES = supplemental('pluralRanges').plurals;
 function relation(text) {
   const [, operand, modulus, operator, list] = /^(\w)(?: % (\d+))? (!?=) (.+)$/.exec(text);
   const ranges = list.split(',').map((range) => range.split('..').map(Number));
-  return [operand, Number(modulus ?? 0), operator === '=', ranges.map((ends) => [ends[0], ends.at(-1)])];
+  return [operand === 'c' ? 'e' : operand, Number(modulus ?? 0), operator === '=', ranges.map((ends) => [ends[0], ends.at(-1)])];
 }
 
 function pluralRules(table, locale) {

@@ -87,8 +87,14 @@ static JSValue make_collator(JSContext *ctx, JSValueConst self, int argc, JSValu
     if (!asset)
         return JS_EXCEPTION;
     collator c = { *asset ? collation_table_named(asset) : NULL,
-                   s[BY_ACCENT], s[BY_CASE], s[BY_VARIANT], s[BACKWARDS], s[NUMERIC], (case_order)s[CASE_ORDER],
-                   s[IGNORED_BELOW], (size / sizeof *s - SCRIPTS) / 2 };
+                   s[BY_ACCENT],
+                   s[BY_CASE],
+                   s[BY_VARIANT],
+                   s[BACKWARDS],
+                   s[NUMERIC],
+                   (case_order)s[CASE_ORDER],
+                   s[IGNORED_BELOW],
+                   (size / sizeof *s - SCRIPTS) / 2 };
     JS_FreeCString(ctx, asset);
     memcpy(c.scripts, s + SCRIPTS, sizeof c.scripts);
     collator_prepare(&c);

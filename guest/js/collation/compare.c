@@ -54,7 +54,8 @@ static bool gather_contraction(const collation_entry *e, uint32_t *text, size_t 
         return false;
     uint32_t wanted = e->rest[last - 1];
     size_t at = last;
-    while (wanted >= FIRST_MARK && at + 1 < len && at < last + MOST_MARKS_SKIPPED && text[at] != wanted && text[at] >= FIRST_MARK)
+    while (wanted >= FIRST_MARK && at + 1 < len && at < last + MOST_MARKS_SKIPPED && text[at] != wanted &&
+           text[at] >= FIRST_MARK)
         at++;
     if (text[at] != wanted)
         return false;

@@ -42,8 +42,9 @@ bool collation_marks_commute(uint32_t between, uint32_t mark)
 /* The commonest scripts, less their combining marks, which normalizing may put in another order. */
 static bool stands_alone(uint32_t c)
 {
-    static const uint32_t ranges[][2] = { { 0, 0x2FF },       { 0x370, 0x482 },   { 0x1E00, 0x20CF }, { 0x3041, 0x3096 },
-                                          { 0x30A0, 0xA4CF }, { 0xAC00, 0xD7A3 }, { 0x1F000, 0x1FAFF } };
+    static const uint32_t ranges[][2] = { { 0, 0x2FF },        { 0x370, 0x482 },   { 0x1E00, 0x20CF },
+                                          { 0x3041, 0x3096 },  { 0x30A0, 0xA4CF }, { 0xAC00, 0xD7A3 },
+                                          { 0x1F000, 0x1FAFF } };
     for (size_t i = 0; i < COUNT(ranges); i++)
         if (c >= ranges[i][0] && c <= ranges[i][1])
             return true;

@@ -45,7 +45,7 @@ define('supportedValuesOf', supportedValuesOf);
 for (const [name, module] of Object.entries(CLASSES)) {
   Object.defineProperty(intl, name, {
     get: () => define(name, require(`intl/${module}`)[name]),
-    set: (value) => define(name, value),
+    set: (value) => void define(name, value),
     configurable: true,
   });
 }

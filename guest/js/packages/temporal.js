@@ -1,1 +1,1 @@
-export { Intl, Temporal, toTemporalInstant } from 'temporal-polyfill/implementation';
+module.exports = require('temporal-polyfill/implementation');

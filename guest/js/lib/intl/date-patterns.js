@@ -3,7 +3,7 @@
 
 const { fill, section } = require('intl/data');
 
-const [ERA, YEAR, MONTH, WEEKDAY, DAY, PERIOD, HOUR, MINUTE, SECOND, FRACTION, ZONE] = Array(11).keys();
+const [ERA, YEAR, MONTH, WEEKDAY, /* the day */ , PERIOD, HOUR, MINUTE, SECOND, FRACTION, ZONE] = Array(11).keys();
 const FIELD_LETTERS = ['G', 'yYuUr', 'ML', 'Eec', 'd', 'abB', 'hKHk', 'm', 's', 'S', 'zOvVZ'];
 const APPEND_KEYS = ['Era', 'Year', 'Month', 'Day-Of-Week', 'Day', '', 'Hour', 'Minute', 'Second', '', 'Timezone'];
 const NAME_KEYS = ['era', 'year', 'month', 'weekday', 'day', 'dayperiod', 'hour', 'minute', 'second', '', 'zone'];

@@ -116,7 +116,13 @@ function readDigitOptions(request, usualLeast, usualMost, isCompact) {
   if (roundingIncrement > 1 && significant.length) throw new TypeError('roundingIncrement needs fraction digits, not significant digits');
   if (roundingIncrement > 1 && fractions[0] !== fractions[1]) throw new RangeError('maximumFractionDigits value is out of range. roundingIncrement needs it equal to minimumFractionDigits');
   return {
-    digits: { minimumIntegerDigits, minimumFractionDigits: fractions[0], maximumFractionDigits: fractions[1], minimumSignificantDigits: significant[0], maximumSignificantDigits: significant[1] },
+    digits: {
+      minimumIntegerDigits,
+      minimumFractionDigits: fractions[0],
+      maximumFractionDigits: fractions[1],
+      minimumSignificantDigits: significant[0],
+      maximumSignificantDigits: significant[1],
+    },
     rounding: { roundingIncrement, roundingMode, roundingPriority, trailingZeroDisplay },
   };
 }

@@ -10,7 +10,7 @@ function categoryOf(rules, { whole, fraction, special }, exponent = 0) {
   if (exponent < 0) [whole, fraction] = ['0', whole.padStart(-exponent, '0') + fraction];
   const trimmed = fraction.replace(/0+$/, '');
   const i = integerOf(whole);
-  const operands = { n: trimmed ? i + 0.5 : i, i, v: fraction.length, w: trimmed.length, f: integerOf(fraction), t: integerOf(trimmed), e: exponent, c: exponent };
+  const operands = { n: trimmed ? i + 0.5 : i, i, v: fraction.length, w: trimmed.length, f: integerOf(fraction), t: integerOf(trimmed), e: exponent };
   const holds = ([operand, modulus, isAmong, ranges]) => {
     const value = modulus ? operands[operand] % modulus : operands[operand];
     return isAmong === (Number.isInteger(value) && ranges.some(([low, high]) => value >= low && value <= high));
