@@ -69,7 +69,15 @@ list(PREPEND never_waiting ${ROOT}/guest/kernel/wasm/boundary.c ${ROOT}/guest/ke
 foreach(shared buf decimal map mem suggest utf8)
   list(APPEND never_waiting ${ROOT}/src/core/base/${shared}.c)
 endforeach()
-wasm_compile(objects own SOURCES ${waiting} ${never_waiting} FLAGS ${GUEST_FLAGS} ${WARNINGS})
+
+# Asyncify and Cranelift multiply code by about four, so only what large inputs pass through is compiled for speed.
+set(hot_path "/guest/(kernel|regex|digest)/|/commands/(awk|jq|lib|search|sed)/|/commands/text/(sort|uniq|wc|cut|tr\\.|head|text)")
+set(hot ${waiting})
+list(FILTER hot INCLUDE REGEX ${hot_path})
+list(FILTER waiting EXCLUDE REGEX ${hot_path})
+list(PREPEND waiting ${ROOT}/guest/kernel/wasm/first.c)
+wasm_compile(objects own SOURCES ${waiting} FLAGS -Os ${GUEST_FLAGS} ${WARNINGS})
+wasm_compile(objects own SOURCES ${hot} ${never_waiting} FLAGS ${GUEST_FLAGS} ${WARNINGS})
 foreach(library ${GUEST_LIBRARIES})
   list(APPEND objects ${${library}_OBJECTS})
 endforeach()

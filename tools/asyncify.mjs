@@ -4,16 +4,17 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { importFile } from './lib/dependencies.mjs';
 
-const BOUNDARY = 'uninstrumented_from_here';
+const BOUNDARIES = ['instrumented_from_here', 'uninstrumented_from_here'];
 const FEATURES = ['MutableGlobals', 'NontrappingFPToInt', 'SignExt', 'BulkMemory', 'BulkMemoryOpt', 'SIMD128', 'Multivalue', 'ExtendedConst', 'CallIndirectOverlong'];
 const [DATA, DATA_COUNT] = [11, 12];
 
 /** The remove-list goes by name. Binaryen gives functions that share a name new ones, so these cannot clash. */
 function uninstrumented(binaryen, module) {
   const names = Array.from({ length: module.getNumFunctions() }, (_, i) => binaryen.Function.getName(module.getFunctionByIndex(i)));
-  const first = names.indexOf(binaryen.getExportInfo(module.getExport(BOUNDARY)).value);
-  const listed = names.slice(first);
-  if (first < 0 || !listed.includes('JS_CallInternal') || listed.includes('fiber_suspend')) throw new Error('the linker has reordered the functions');
+  const [start, end] = BOUNDARIES.map((name) => names.indexOf(binaryen.getExportInfo(module.getExport(name)).value));
+  const isDefined = (name) => !binaryen.getFunctionInfo(module.getFunction(name)).module;
+  const listed = [...names.slice(0, start).filter(isDefined), ...names.slice(end)];
+  if (start < 0 || end < start || !listed.includes('JS_CallInternal') || listed.includes('fiber_suspend')) throw new Error('the linker has reordered the functions');
   return listed;
 }
 
@@ -43,7 +44,7 @@ binaryen.setPassArgument('asyncify-ignore-imports', '1');
 binaryen.setPassArgument('asyncify-removelist', uninstrumented(binaryen, module).join(','));
 if (process.env.HUTCH_ASYNCIFY_ASSERTS) binaryen.setPassArgument('asyncify-asserts', '1');
 module.runPasses(['strip-dwarf', 'strip-producers', 'asyncify']);
-for (const name of [BOUNDARY, 'asyncify_start_unwind', 'asyncify_stop_unwind', 'asyncify_start_rewind', 'asyncify_stop_rewind', 'asyncify_get_state']) {
+for (const name of [...BOUNDARIES, 'asyncify_start_unwind', 'asyncify_stop_unwind', 'asyncify_start_rewind', 'asyncify_stop_rewind', 'asyncify_get_state']) {
   module.removeExport(name);
 }
 binaryen.setDebugInfo(true); // keeps the names of functions, for profilers

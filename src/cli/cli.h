@@ -6,6 +6,7 @@
 /* Exit statuses of hutch's own. Any other is the script's. */
 enum {
     STATUS_TROUBLE = 2, /* the command line, a file or the system kept hutch from doing its job */
+    STATUS_PAUSED = 75,
     STATUS_LIMIT = 124,
     STATUS_SIGNAL = 128, /* plus the number of the signal */
 };
@@ -19,6 +20,7 @@ typedef struct {
 } subcommand;
 
 extern const subcommand run_subcommand, repl_subcommand, shell_subcommand;
+extern const subcommand approve_subcommand, reject_subcommand, resume_subcommand, replay_subcommand, log_subcommand;
 
 /* Writes "hutch: ", the message and a newline to stderr. Returns false. */
 bool complain(const char *format, ...) PRINTF_LIKE(1);

@@ -115,16 +115,57 @@ static bool take_json(settings *to, const char *value)
     return to->json = true;
 }
 
+static bool take_state(settings *to, const char *value)
+{
+    to->state_path = value;
+    return true;
+}
+
+static bool take_key(settings *to, const char *value)
+{
+    to->key_path = value;
+    return true;
+}
+
+static bool take_by(settings *to, const char *value)
+{
+    to->by = value;
+    return true;
+}
+
+static bool take_reset_variables(settings *to, const char *value)
+{
+    return to->reset_variables = true;
+}
+
+static bool take_cancel(settings *to, const char *value)
+{
+    return to->cancel = true;
+}
+
+static bool take_html(settings *to, const char *value)
+{
+    return to->html = true;
+}
+
+static bool take_until(settings *to, const char *value)
+{
+    to->until = value[strspn(value, "0123456789")] ? 0 : strtoull(value, NULL, 10);
+    return to->until || complain("--until takes the number of a journal entry, as `hutch log` shows them");
+}
+
 static bool take_help(settings *to, const char *value)
 {
     return to->help = true;
 }
 
 static const flag flags[] = {
-    { "-e", "JS", FLAGS_SCRIPT, false, take_javascript, "run this JavaScript, and print its last value as JSON" },
-    { "-c", "SHELL", FLAGS_SCRIPT, false, take_shell, "run this shell script" },
+    { "-e", "JS", FLAGS_SCRIPT | FLAGS_REPLAY, false, take_javascript,
+      "run this JavaScript, and print its last value as JSON" },
+    { "-c", "SHELL", FLAGS_SCRIPT | FLAGS_REPLAY, false, take_shell, "run this shell script" },
     { "-", NULL, FLAGS_SCRIPT, false, take_stdin, "read the script from standard input" },
-    { "--json", NULL, FLAGS_SCRIPT, true, take_json, "print only the whole result, as one line of JSON" },
+    { "--json", NULL, FLAGS_SCRIPT | FLAGS_REPORT, true, take_json,
+      "print only JSON, one line for each result or entry" },
     { "--tool", "NAME=COMMAND", FLAGS_SANDBOX, true, take_tool, "offer a host program: JSON in, the result out" },
     { "--policy", "FILE", FLAGS_SANDBOX, false, take_policy, "allow only what these rules allow" },
     { "--context", "JSON", FLAGS_SANDBOX, false, take_context, "an object that holds the policy's $names" },
@@ -132,7 +173,17 @@ static const flag flags[] = {
     { "--tz", "ZONE", FLAGS_SANDBOX, true, take_timezone, "the time zone, such as Europe/Paris (default UTC)" },
     { "--cpu", "TIME", FLAGS_SANDBOX, true, take_cpu, "the same as --limit cpu_seconds=TIME" },
     { "--memory", "SIZE", FLAGS_SANDBOX, true, take_memory, "the same as --limit memory_mb=SIZE" },
-    { "--limit", "NAME=VALUE", FLAGS_SANDBOX, true, take_limit, "set one of the limits below" },
+    { "--limit", "NAME=VALUE", FLAGS_SANDBOX | FLAGS_SAVED, true, take_limit, "set one of the limits below" },
+    { "--state", "FILE", FLAGS_SANDBOX | FLAGS_SAVED, false, take_state,
+      "keep the sandbox in this file, and go on from it" },
+    { "--key-file", "FILE", FLAGS_SANDBOX | FLAGS_SAVED, false, take_key,
+      "encrypt the state with the bytes of this file" },
+    { "--reset-variables", NULL, FLAGS_SANDBOX, true, take_reset_variables,
+      "open the state without its variables or paused run" },
+    { "--by", "NAME", FLAGS_RULING, false, take_by, "who decided, for the log" },
+    { "--cancel", NULL, FLAGS_RESUME, true, take_cancel, "end the paused run instead" },
+    { "--until", "ENTRY", FLAGS_REPLAY, false, take_until, "stop after this entry of the journal" },
+    { "--html", NULL, FLAGS_LOG, true, take_html, "draw the runs as one web page" },
     { "--help", NULL, ~0U, true, take_help, "print this" },
     { "-h", NULL, ~0U, true, take_help, NULL },
 };
@@ -171,8 +222,14 @@ bool flags_parse(const char *command, unsigned sets, char **args, settings *out)
 {
     *out = (settings){ .limits.size = sizeof(hutch_limits) };
     bool seen[COUNT(flags)] = { 0 };
-    while (*args && (*args)[0] == '-') {
-        const char *word = *args++;
+    /* Only a script has arguments of its own. Elsewhere flags may follow operands, which are gathered at the front. */
+    char **operands = args, **gathered = args;
+    while (*args && ((*args)[0] == '-' || !(sets & FLAGS_SCRIPT))) {
+        char *word = *args++;
+        if (word[0] != '-') {
+            *gathered++ = word;
+            continue;
+        }
         out->ended_flags = strcmp(word, "--") == 0;
         if (out->ended_flags)
             break;
@@ -190,7 +247,9 @@ bool flags_parse(const char *command, unsigned sets, char **args, settings *out)
         if (!found->take(out, joined ? joined + 1 : found->value ? *args++ : NULL))
             return false;
     }
-    out->operands = args;
+    while ((*gathered++ = *args++))
+        ;
+    out->operands = operands;
     return true;
 }
 
@@ -210,6 +269,6 @@ void flags_write_help(unsigned sets)
     for (const flag *f = flags; f < flags + COUNT(flags); f++)
         if ((f->sets & sets) && f->help)
             printf("  %s %-*s %s\n", f->name, 21 - (int)strlen(f->name), f->value ? f->value : "", f->help);
-    if (sets & FLAGS_SANDBOX)
+    if (sets & (FLAGS_SANDBOX | FLAGS_SAVED))
         limits_write_help();
 }

@@ -6,7 +6,13 @@
 
 enum {
     FLAGS_SANDBOX = 1, /* what a sandbox is made with */
-    FLAGS_SCRIPT = 2,  /* what to run, and how to report it */
+    FLAGS_SCRIPT = 2,  /* what to run */
+    FLAGS_REPORT = 1 << 8,
+    FLAGS_SAVED = 1 << 9, /* for reading a state or a save */
+    FLAGS_RULING = 1 << 10,
+    FLAGS_RESUME = 1 << 11,
+    FLAGS_REPLAY = 1 << 12,
+    FLAGS_LOG = 1 << 13,
 };
 
 /* Strings from malloc, which settings_free() releases. */
@@ -21,6 +27,9 @@ typedef struct {
     string_list tool_names, tool_commands; /* in step */
     string_list env;
     hutch_limits limits;
+    const char *state_path, *key_path, *by;
+    bool reset_variables, cancel, html;
+    uint64_t until;
     const char *javascript, *shell; /* -e and -c */
     bool from_stdin;                /* - */
     bool ended_flags;               /* by -- */

@@ -4,7 +4,9 @@
 
 #include <stdio.h>
 
-static const subcommand *const subcommands[] = { &run_subcommand, &repl_subcommand, &shell_subcommand };
+static const subcommand *const subcommands[] = { &run_subcommand,     &repl_subcommand,   &shell_subcommand,
+                                                 &approve_subcommand, &reject_subcommand, &resume_subcommand,
+                                                 &replay_subcommand,  &log_subcommand };
 
 bool complain(const char *format, ...)
 {

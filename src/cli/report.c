@@ -1,5 +1,6 @@
 #include "cli/report.h"
 
+#include "cli/asking.h"
 #include "cli/cli.h"
 #include "core/base/json.h"
 
@@ -80,6 +81,8 @@ void report_plainly(session *s, hutch_result *result, bytes value)
         write_line(s, STDERR_FILENO, "", error);
     write_notes(s, report_part(result, HUTCH_RESULT_NOTES));
     session_flush(s);
+    if (hutch_result_status(result) == HUTCH_RAN_PAUSED)
+        tell_of_pending(report_part(result, HUTCH_RESULT_PENDING));
 }
 
 static void add_json(buf *out, const char *key, bytes value, const char *if_empty)
@@ -100,7 +103,8 @@ void report_as_json(session *s, hutch_result *result)
     bytes error = error_of(s, result);
     buf out = { 0 };
     buf_printf(&out, "{\"status\":\"%s\",\"exit_code\":%d",
-               status == HUTCH_RAN_OK      ? "ok"
+               status == HUTCH_RAN_PAUSED  ? "paused"
+               : status == HUTCH_RAN_OK    ? "ok"
                : status == HUTCH_RAN_LIMIT ? "limit"
                                            : "error",
                report_exit_status(s, result));
@@ -113,6 +117,8 @@ void report_as_json(session *s, hutch_result *result)
         add_json(&out, "error", error, "null");
     add_json(&out, "notes", report_part(result, HUTCH_RESULT_NOTES), "[]");
     add_json(&out, "calls", report_part(result, HUTCH_RESULT_CALLS), "[]");
+    if (status == HUTCH_RAN_PAUSED)
+        add_json(&out, "pending", report_part(result, HUTCH_RESULT_PENDING), "[]");
     add_text(&out, "text", report_part(result, HUTCH_RESULT_TEXT));
     buf_add_text(&out, "}\n");
     if (out.failed) {

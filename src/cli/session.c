@@ -1,5 +1,6 @@
 #include "cli/session.h"
 
+#include "cli/asking.h"
 #include "cli/cli.h"
 #include "cli/text_file.h"
 
@@ -48,7 +49,7 @@ static uint64_t now_ms(void)
     return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
 }
 
-static bool make_sandbox(session *s, const buf *policy)
+static bool make_sandbox(session *s, const buf *policy, const buf *key)
 {
     const settings *given = s->given;
     hutch_tool *list = calloc(given->tool_names.count + 1, sizeof *list);
@@ -67,6 +68,10 @@ static bool make_sandbox(session *s, const buf *policy)
         .env = (const char *const *)given->env.at,
         .env_count = given->env.count,
         .timezone = given->timezone,
+        .flags = given->reset_variables ? HUTCH_WITHOUT_VARIABLES : 0,
+        .state_path = given->state_path,
+        .key = given->key_path ? buf_bytes(key).ptr : NULL,
+        .key_len = key->len,
     };
     hutch_error err;
     hutch_status status = hutch_sandbox_new(&options, &s->box, &err);
@@ -82,11 +87,12 @@ bool session_open(const settings *given, session *out)
     hutch_error err;
     if (hutch_limits_resolve(&out->limits, &err) != HUTCH_OK)
         return complain("%s", err.message);
-    buf policy = { 0 };
+    buf policy = { 0 }, key = { 0 };
     const char *path = given->policy_path;
     bool ok =
         (!path || (text_file_read(path, LARGEST_POLICY, &policy) && text_expect_utf8(path, buf_bytes(&policy)))) &&
-        make_sandbox(out, &policy);
+        (!given->key_path || file_read(given->key_path, &key)) && make_sandbox(out, &policy, &key);
+    buf_free(&key);
     buf_free(&policy);
     out->programs = (programs){ .box = out->box, .most_output = out->limits.value_bytes };
     catch_signals();
@@ -219,21 +225,19 @@ static hutch_result *step_until_done(session *s, hutch_error *err)
     return NULL;
 }
 
-hutch_result *session_run(session *s, hutch_run *run, bool reads_stdin)
+static hutch_result *drive(session *s, hutch_status (*begin)(hutch_sandbox *, const hutch_run *, hutch_error *),
+                           const hutch_run *run)
 {
-    run->size = sizeof *run;
-    run->on_input = reads_stdin ? on_input : NULL;
-    run->on_output = s->given->json ? NULL : on_output;
-    run->on_tick = on_tick;
-    run->user = s;
     s->stop = STOP_NONE;
     s->input_cut = false;
     s->deadline_ms = now_ms() + s->limits.wall_ms;
     caught = 0;
     hutch_error err;
     hutch_result *result = NULL;
-    if (hutch_start(s->box, run, &err) == HUTCH_OK) {
+    if (begin(s->box, run, &err) == HUTCH_OK) {
         running = s->box;
+        if (s->given->cancel)
+            hutch_interrupt(s->box);
         result = step_until_done(s, &err);
     }
     programs_stop(&s->programs);
@@ -246,4 +250,30 @@ hutch_result *session_run(session *s, hutch_run *run, bool reads_stdin)
     if (!result)
         complain("%s", err.message);
     return result;
+}
+
+static hutch_result *see_through(session *s, hutch_status (*begin)(hutch_sandbox *, const hutch_run *, hutch_error *),
+                                 hutch_run *run, bool reads_stdin)
+{
+    run->size = sizeof *run;
+    run->on_input = reads_stdin ? on_input : NULL;
+    run->on_output = s->given->json ? NULL : on_output;
+    run->on_tick = on_tick;
+    run->user = s;
+    hutch_result *result = drive(s, begin, run);
+    while (result && hutch_result_status(result) == HUTCH_RAN_PAUSED && ask_about_pending(s)) {
+        hutch_result_free(result);
+        result = drive(s, hutch_resume, run);
+    }
+    return result;
+}
+
+hutch_result *session_run(session *s, hutch_run *run, bool reads_stdin)
+{
+    return see_through(s, hutch_start, run, reads_stdin);
+}
+
+hutch_result *session_resume(session *s)
+{
+    return see_through(s, hutch_resume, &(hutch_run){ 0 }, false);
 }

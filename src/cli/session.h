@@ -35,6 +35,9 @@ void session_close(session *s);
  * Returns NULL, after complaining, if the sandbox failed. */
 hutch_result *session_run(session *s, hutch_run *run, bool reads_stdin);
 
+/* The same for the run that is paused. */
+hutch_result *session_resume(session *s);
+
 /* Output, in order with the script's. A failure sets s->stop. */
 void session_write(session *s, int fd, bytes data);
 void session_flush(session *s);

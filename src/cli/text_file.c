@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <unistd.h>
 
 static bool read_all(int fd, const char *name, uint64_t most, buf *out)
@@ -101,4 +102,41 @@ bool text_expect_utf8(const char *name, bytes text)
         line += text.ptr[0] == '\n';
     }
     return true;
+}
+
+bool file_read(const char *path, buf *out)
+{
+    enum { LARGEST = INT32_MAX };
+    FILE *file = fopen(path, "rb");
+    char piece[1 << 16];
+    for (size_t got; file && !out->failed && out->len < LARGEST && (got = fread(piece, 1, sizeof piece, file));)
+        buf_add(out, (bytes){ piece, got });
+    int error = !file || ferror(file) ? errno : out->failed ? ENOMEM : out->len >= LARGEST ? EFBIG : 0;
+    if (file)
+        fclose(file);
+    return !error || complain("cannot read %s: %s", path, strerror(error));
+}
+
+/* Controls, and the characters that hide text or reorder it. */
+static bool is_unsafe(uint32_t c)
+{
+    return c < ' ' || (c >= 0x7F && c < 0xA0) || c == 0x61C || (c >= 0x200B && c <= 0x200F && c != 0x200D) ||
+           (c >= 0x2028 && c <= 0x202E) || (c >= 0x2060 && c <= 0x2069) || c == 0xFEFF ||
+           (c >= 0xE0000 && c <= 0xE007F);
+}
+
+void text_add_escaped(buf *out, bytes text)
+{
+    for (size_t len; text.len; text = bytes_from(text, len ? len : 1)) {
+        len = utf8_char_len(text);
+        uint32_t c = (uint8_t)text.ptr[0] & (len > 1 ? 0xFFU >> (len + 1) : 0xFF);
+        for (size_t i = 1; i < len; i++)
+            c = c << 6 | (text.ptr[i] & 0x3F);
+        if (c == '\n' || c == '\t')
+            buf_add_text(out, c == '\n' ? "\\n" : "\\t");
+        else if (!len || is_unsafe(c))
+            buf_printf(out, !len ? "\\x%02x" : c > 0xFFFF ? "\\u{%x}" : "\\u%04x", c);
+        else
+            buf_add(out, (bytes){ text.ptr, len });
+    }
 }
