@@ -45,7 +45,9 @@ define('supportedValuesOf', supportedValuesOf);
 for (const [name, module] of Object.entries(CLASSES)) {
   Object.defineProperty(intl, name, {
     get: () => define(name, require(`intl/${module}`)[name]),
-    set: (value) => void define(name, value),
+    set(value) {
+      define(name, value);
+    },
     configurable: true,
   });
 }
