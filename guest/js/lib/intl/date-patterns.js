@@ -3,7 +3,7 @@
 
 const { fill, section } = require('intl/data');
 
-const [ERA, YEAR, MONTH, WEEKDAY, DAY, PERIOD, HOUR, MINUTE, SECOND, FRACTION, ZONE] = Array(11).keys();
+const [ERA, YEAR, MONTH, WEEKDAY, /* the day */ , PERIOD, HOUR, MINUTE, SECOND, FRACTION, ZONE] = Array(11).keys();
 const FIELD_LETTERS = ['G', 'yYuUr', 'ML', 'Eec', 'd', 'abB', 'hKHk', 'm', 's', 'S', 'zOvVZ'];
 const APPEND_KEYS = ['Era', 'Year', 'Month', 'Day-Of-Week', 'Day', '', 'Hour', 'Minute', 'Second', '', 'Timezone'];
 const NAME_KEYS = ['era', 'year', 'month', 'weekday', 'day', 'dayperiod', 'hour', 'minute', 'second', '', 'zone'];
@@ -54,7 +54,9 @@ function candidatesIn(calendar, mask) {
   };
   for (const letter of 'GyMEdaHmsSv') add(letter, letter, false);
   for (const style in calendar.date) for (const pattern of [calendar.date[style], calendar.time[style]]) add(pattern.replace(/'[^']*'/g, ' '), pattern, false);
-  for (const key in calendar) if (key.startsWith('skeleton/') && calendar[key]) add(key.slice('skeleton/'.length), calendar[key], true);
+  const listed = [];
+  for (const key in calendar) if (key.startsWith('skeleton/') && calendar[key]) listed.push(key);
+  for (const key of listed.sort()) add(key.slice('skeleton/'.length), calendar[key], true);
   return [...found.values()].sort((a, b) => a.base.charCodeAt(0) - b.base.charCodeAt(0));
 }
 
