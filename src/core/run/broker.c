@@ -174,7 +174,7 @@ static call_verdict decide(hutch_sandbox *box, call *c, int64_t now_ms, buf *why
         c->id = ++b->last_id;
     if (decided == CALL_WAITING && !call_keep_request(c, buf_bytes(&b->args), entry.note))
         stop_run(box, STOP_HOST_FAILED);
-    if (decided == CALL_ALLOWED && !box->run.stop && state_flush(box, FLUSH_EFFECT, NULL) != HUTCH_OK)
+    if (decided == CALL_ALLOWED && sandbox_before_effect(box) && state_flush(box, FLUSH_EFFECT, NULL) != HUTCH_OK)
         stop_run(box, STOP_UNRECORDED);
     return decided;
 }

@@ -271,6 +271,11 @@ bool sandbox_record(hutch_sandbox *box, const journal_entry *entry)
     return false;
 }
 
+bool sandbox_before_effect(hutch_sandbox *box)
+{
+    return !box->run.stop;
+}
+
 hutch_status hutch_describe(hutch_sandbox *box, hutch_data **out, hutch_error *err)
 {
     buf text = { 0 };

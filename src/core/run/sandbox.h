@@ -104,6 +104,10 @@ hutch_status read_sized(void *to, size_t size, const void *from, const char *wha
 /* Adds to the journal, or stops the run and returns false. */
 bool sandbox_record(hutch_sandbox *box, const journal_entry *entry);
 
+/* Call this after an effect is journalled and before it happens: it writes out what the audit stream lacks. If that
+ * fails, it stops the run and returns false, and the effect must not happen. */
+bool sandbox_before_effect(hutch_sandbox *box);
+
 /* The limits, environment and time zone, into the journal and back out of it. */
 bool sandbox_record_options(hutch_sandbox *box);
 hutch_status sandbox_apply_options(hutch_sandbox *box, const journal_entry *options, hutch_error *err);
