@@ -100,6 +100,34 @@ typedef struct {
 } hutch_store;
 
 enum {
+    HUTCH_MOUNT_READ_ONLY = 0,
+    HUTCH_MOUNT_READ_WRITE = 1,
+    HUTCH_MOUNT_OVERLAY = 2, /* writes stay in the sandbox until hutch_file_apply() */
+};
+
+/* A folder of the host that scripts see. Strings end in NUL. */
+typedef struct {
+    uint64_t size;
+    uint64_t mode;
+    const char *host_path;
+    const char *path; /* in the sandbox; absolute */
+} hutch_mount;
+
+enum { HUTCH_EFFECT_PASS = 0, HUTCH_EFFECT_DENY = 1, HUTCH_EFFECT_CHANGE = 2, HUTCH_EFFECT_ANSWER = 3 };
+
+/* A file operation that the policy allows, and that has not happened yet. What the callback stores here must last until
+ * it is next called, or hutch_step() returns. */
+typedef struct {
+    const char *kind; /* "read", "write", "list", "rename" or "remove" */
+    const char *path; /* resolved. For HUTCH_EFFECT_CHANGE, store another, which is checked again */
+    const char *to;   /* the same, for "rename"; otherwise NULL */
+    /* For HUTCH_EFFECT_DENY, the reason. For HUTCH_EFFECT_ANSWER, the content of a "read", or the names of a "list",
+     * each with a NUL after it, and before that a slash if it is a folder. */
+    const char *data;
+    size_t data_len;
+} hutch_file_effect;
+
+enum {
     /* Load files, log and budgets, but no variables and no paused run. The way on after HUTCH_DIVERGED. */
     HUTCH_WITHOUT_VARIABLES = 1,
 };
@@ -127,6 +155,11 @@ typedef struct {
     const hutch_store *store;
     const char *key; /* 16 or more random bytes, to encrypt and authenticate the state, `saved` and later saves */
     size_t key_len;
+    const hutch_mount *mounts; /* an array, whose stride is mounts[0].size */
+    size_t mount_count;
+    /* Returns a HUTCH_EFFECT_ number. It runs as the callbacks of hutch_run do. */
+    uint32_t (*on_file_effect)(void *user, hutch_file_effect *effect);
+    void *file_effect_user; /* must last as long as the sandbox */
 } hutch_options;
 
 /* Any thread. `options` may be NULL. Release *out with hutch_sandbox_free(). */
@@ -157,6 +190,17 @@ HUTCH_API hutch_status hutch_file_list(hutch_sandbox *box, const char *path, hut
 
 /* Removes a file, a link, or a folder with all that is in it. */
 HUTCH_API hutch_status hutch_file_remove(hutch_sandbox *box, const char *path, hutch_error *err);
+
+/* How the overlays differ from their host folders: a JSON array of {path, change, type}, in the order in which they
+ * would be applied. `change` is "added", "modified" or "removed", and `type` is "file", "folder" or "other".
+ * Release *out with hutch_data_free(). */
+HUTCH_API hutch_status hutch_file_changes(hutch_sandbox *box, hutch_data **out, hutch_error *err);
+
+/* The host's content of a file in an overlay. Follows no link. Release *out with hutch_data_free(). */
+HUTCH_API hutch_status hutch_file_original(hutch_sandbox *box, const char *path, hutch_data **out, hutch_error *err);
+
+/* Between runs. Makes the changes in the host folders. After a failure, those not yet made are still listed. */
+HUTCH_API hutch_status hutch_file_apply(hutch_sandbox *box, hutch_error *err);
 
 /* Runs */
 

@@ -48,7 +48,7 @@ bool journal_add(journal *j, const journal_entry *entry)
             return false;
         j->is_full = true;
     }
-    if (j->is_full && (entry_is_in_slice(entry->kind) || entry->kind == ENTRY_RESUME))
+    if (j->is_full && !entry_logs_file(entry->kind) && (entry_is_in_slice(entry->kind) || entry->kind == ENTRY_RESUME))
         return true;
     return append(j, entry, j->is_full && entry->data.len > CLIPPED_BYTES && entry->kind != ENTRY_OPTIONS);
 }

@@ -24,7 +24,7 @@ typedef enum {
     ENTRY_RESET = 12,       /* the guest was replaced by a fresh one */
     ENTRY_END = 13,         /* time. id: exit code. number: status. check: a hash of value and output. data: error */
     ENTRY_NONCE = 14,       /* data: what makes this sandbox's idempotency keys its own */
-    ENTRY_FILE_WRITE = 15,  /* by the application. time. name: absolute path. data: content */
+    ENTRY_FILE_WRITE = 15,  /* by the application. time. name: absolute path. data: content. id: see files_apply() */
     ENTRY_FILE_REMOVE = 16, /* by the application. time. name: absolute path */
     ENTRY_QUERY = 17,       /* in a slice, once after each ENTRY_OPTIONS. name: guest_query as a byte, and key. data */
     ENTRY_RULING = 18,      /* on a pending call. time, id. number: ruling. name: who made it */
@@ -34,6 +34,16 @@ typedef enum {
     ENTRY_FILES = 22,       /* what a stopped run changed. data: a snapshot */
     ENTRY_FULL = 23,        /* from here the history is incomplete: data is clipped, and slices have no entries */
     ENTRY_BASE = 24,        /* what precedes is kept only for the log. id: the last call's. number: entries dropped */
+    /* After ENTRY_OPTIONS, if there are any. time. data: for each, its mode as a digit, its path and a NUL */
+    ENTRY_MOUNTS = 40,
+    ENTRY_HOST_FILE = 41, /* in a slice, what a host folder answered. id: WASI error. check: a hash of the request. data */
+    /* In a slice, unless an operation simply went ahead. number: which of the slice's checks, from 0. id: gate_action.
+     * name, note: the changed paths. data: the answer, or a note for the model */
+    ENTRY_FILE_RULING = 42,
+    /* In a slice, for the log. time. id: file_operation. number: call_verdict. check: HUTCH_EFFECT_ of on_effect.
+     * name: path. data: second path. note: deciding rule */
+    ENTRY_FILE_EFFECT = 43,
+    ENTRY_FILE_OUTCOME = 44, /* in a slice, of the last ENTRY_FILE_EFFECT. id: WASI error. data: why it was denied */
     ENTRY_KINDS,
 } entry_kind;
 
@@ -59,9 +69,14 @@ typedef struct {
     bool is_replaying; /* its entries are being acted out, so adding does nothing */
 } journal;
 
+static inline bool entry_logs_file(entry_kind kind)
+{
+    return kind == ENTRY_FILE_EFFECT || kind == ENTRY_FILE_OUTCOME;
+}
+
 static inline bool entry_is_in_slice(entry_kind kind)
 {
-    return kind == ENTRY_CLOCK || kind == ENTRY_ENTROPY || kind == ENTRY_INPUT || kind == ENTRY_QUERY;
+    return kind == ENTRY_HOST_FILE || kind == ENTRY_FILE_RULING || entry_logs_file(kind) || kind == ENTRY_CLOCK || kind == ENTRY_ENTROPY || kind == ENTRY_INPUT || kind == ENTRY_QUERY;
 }
 
 /* False if memory ran out; the journal is then as it was, and what the entry describes must not happen. */

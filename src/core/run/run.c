@@ -162,7 +162,7 @@ static void resume(hutch_sandbox *box, guest_message message, uint64_t id, bytes
     uint32_t state = GUEST_BROKEN;
     r->offered = data;
     r->wake_ms = 0;
-    r->step = r->clock.reads = 0;
+    r->step = r->file_checks = r->clock.reads = 0;
     guest_message flagged = r->is_after_pause ? message | MESSAGE_AFTER_PAUSE : message;
     r->is_after_pause = false;
     clock_enter_guest(&r->clock);

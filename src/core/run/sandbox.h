@@ -66,6 +66,7 @@ typedef struct {
     uint64_t cut_off_ns; /* the CPU time at which a guest that has not stopped is cut off */
 
     uint64_t step;
+    uint64_t file_checks; /* in this slice */
     bool in_import;
     bytes offered; /* what take() copies */
     guest_state guest_state;
