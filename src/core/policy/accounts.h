@@ -1,7 +1,8 @@
-/* What a ledger is made of, for ledger.c and ledger_save.c. */
+/* What a ledger is made of, for the files ledger*.c. */
 #pragma once
 
 #include "core/base/map.h"
+#include "core/base/wire.h"
 #include "core/policy/ledger.h"
 
 #include <stdatomic.h>
@@ -38,12 +39,26 @@ struct ledger_account {
     ledger_account *next; /* in order of opening */
 };
 
+struct read_watch {
+    const path_pattern *pattern;
+    truth seen;
+    read_watch *next;
+};
+
+/* What has been read. */
+typedef struct {
+    read_watch *watches;
+    buf paths;  /* the first few, each with a NUL after it */
+    buf others; /* a folder that holds all the rest; empty if there are none */
+} read_facts;
+
 struct ledger {
     atomic_size_t references;
     atomic_bool locked, was_shared;
     arena arena;
     map accounts;
     ledger_account *first, *last;
+    read_facts reads;
 };
 
 /* The meter for a measure, made if it is new. NULL when memory runs out. */
@@ -51,3 +66,8 @@ meter *ledger_meter(ledger *l, ledger_account *account, measure wanted);
 
 /* The amount that a call with this key adds to. NULL when memory runs out. */
 buf *ledger_amount(ledger *l, meter *m, bytes key);
+
+void ledger_save_reads(const ledger *l, buf *out);
+
+/* False when memory runs out. */
+bool ledger_load_reads(ledger *l, wire *w);

@@ -1,85 +1,60 @@
-#include "core/policy/authority.h"
+/* An authority's ledgers, and its decisions on calls. */
+#include "core/policy/layers.h"
+#include "core/policy/token.h"
 
-#include "core/base/mem.h"
-#include "core/policy/gate.h"
-#include "core/policy/mistakes.h"
-
-struct authority {
-    arena arena;
-    policy policy;
-    gate *gate; /* NULL without a policy */
-    ledger *ledger;
-    ledger_account *accounts[]; /* by tool; each is opened at the first call */
-};
-
-static hutch_status parse_context(arena *a, const char *text, json **out, hutch_error *err)
+void authority_lock(const authority *auth)
 {
-    hutch_status status = json_parse(a, bytes_of(text ? text : "{}"), JSON_DEEPEST, out, err);
-    if (status == HUTCH_INVALID)
-        return fail(err, HUTCH_INVALID, "the context cannot be read: %s", err ? err->message : "");
-    if (status == HUTCH_OK && (*out)->type != JSON_OBJECT)
-        return fail(err, HUTCH_INVALID, "the context must be an object, whose keys are the policy's $names");
-    return status;
+    for (size_t i = 0; i < auth->generation_count; i++)
+        ledger_lock(auth->generations[i].ledger);
 }
 
-static hutch_status read_policy(authority *auth, const hutch_options *options, const tools *all, hutch_error *err)
+void authority_unlock(const authority *auth)
 {
-    if (!options->policy && options->policy_len)
-        return fail(err, HUTCH_INVALID, "policy_len is set, but policy is NULL");
-    json *context = NULL;
-    hutch_status status = HUTCH_OK;
-    if (options->policy || options->context)
-        status = parse_context(&auth->arena, options->context, &context, err);
-    if (status != HUTCH_OK || !options->policy)
-        return status;
-    status = policy_parse(&auth->arena, (bytes){ options->policy, options->policy_len }, context, &auth->policy, err);
-    if (status == HUTCH_OK)
-        status = mistakes_find(&auth->policy, all, options, err);
-    if (status != HUTCH_OK)
-        return status;
-    auth->gate = gate_new(&auth->arena, &auth->policy, all, auth->ledger);
-    return auth->gate ? HUTCH_OK : fail_memory(err);
+    for (size_t i = auth->generation_count; i-- > 0;)
+        ledger_unlock(auth->generations[i].ledger);
 }
 
-static hutch_status make(const hutch_options *options, const tools *all, const authority *other, bytes spent,
-                         authority **out, hutch_error *err)
+bool authority_has_expired(const authority *auth, buf *why)
 {
-    authority *auth = mem_zalloc(sizeof *auth + tools_count(all) * sizeof(ledger_account *));
-    if (!auth)
-        return fail_memory(err);
-    auth->ledger = other ? ledger_share(other->ledger) : ledger_new();
-    hutch_status status = auth->ledger ? ledger_load(auth->ledger, spent, err) : fail_memory(err);
-    if (status == HUTCH_OK && options)
-        status = read_policy(auth, options, all, err);
-    if (status == HUTCH_OK)
-        *out = auth;
-    else
-        authority_free(auth);
-    return status;
+    if (!auth->expires || !token_has_expired(auth->expires))
+        return false;
+    if (why)
+        buf_add_text(why, "this is denied, as the sandbox's token has expired; trying again will not help");
+    return true;
 }
 
-hutch_status authority_new(const hutch_options *options, const tools *all, authority **out, hutch_error *err)
+tally tally_start(buf *why)
 {
-    return make(options, all, NULL, (bytes){ 0 }, out, err);
+    size_t len = why ? why->len : 0;
+    return (tally){ { .verdict = VERDICT_ALLOW }, why, len, len };
 }
 
-hutch_status authority_new_sharing(const hutch_options *options, const tools *all, const authority *other,
-                                   authority **out, hutch_error *err)
+/* The first denial decides; failing that, the first `ask`; failing that, the last `allow`. */
+bool tally_add(tally *t, const layer *from, decision d)
 {
-    return make(options, all, other, (bytes){ 0 }, out, err);
+    bool decides = d.verdict == VERDICT_DENY ||
+                   (t->decision.verdict == VERDICT_ALLOW && (d.verdict == VERDICT_ASK || d.rule.len));
+    if (decides)
+        t->decision = d;
+    if (t->why && t->why->len > t->end) {
+        size_t len = t->why->len - t->end;
+        if (decides)
+            memmove(t->why->ptr + t->start, t->why->ptr + t->end, len);
+        buf_truncate(t->why, decides ? t->start + len : t->end);
+        if (decides && (from->kind == LAYER_FIRST_BLOCK || from->kind == LAYER_LATER_BLOCK))
+            buf_add_text(t->why, " (in the token)");
+        t->end = t->why->len;
+    }
+    return d.verdict != VERDICT_DENY;
 }
 
-hutch_status authority_new_loading(const hutch_options *options, const tools *all, bytes spent, authority **out,
-                                   hutch_error *err)
-{
-    return make(options, all, NULL, spent, out, err);
-}
-
+/* The oldest ledger has all that the younger ones have, so nothing that was spent is lost with a child's save. */
 void authority_save(const authority *auth, buf *out)
 {
-    ledger_lock(auth->ledger);
-    ledger_save(auth->ledger, out);
-    ledger_unlock(auth->ledger);
+    ledger *oldest = auth->generations[0].ledger;
+    ledger_lock(oldest);
+    ledger_save(oldest, out);
+    ledger_unlock(oldest);
 }
 
 hutch_status authority_charge_past_call(authority *auth, bytes tool_name, bytes args, hutch_error *err)
@@ -87,12 +62,13 @@ hutch_status authority_charge_past_call(authority *auth, bytes tool_name, bytes 
     arena scratch = { 0 };
     json *parsed;
     hutch_status status = json_parse(&scratch, args, JSON_DEEPEST, &parsed, NULL);
-    if (status == HUTCH_OK) {
-        ledger_lock(auth->ledger);
-        ledger_account *account = ledger_open(auth->ledger, tool_name);
-        status = account && ledger_charge(auth->ledger, account, parsed) ? HUTCH_OK : HUTCH_NO_MEMORY;
-        ledger_unlock(auth->ledger);
+    authority_lock(auth);
+    for (size_t i = 0; i < auth->generation_count && status == HUTCH_OK; i++) {
+        ledger *l = auth->generations[i].ledger;
+        ledger_account *account = ledger_open(l, tool_name);
+        status = account && ledger_charge(l, account, parsed) ? HUTCH_OK : HUTCH_NO_MEMORY;
     }
+    authority_unlock(auth);
     arena_free(&scratch);
     if (status == HUTCH_INVALID)
         return fail(err, HUTCH_BAD_SAVE, "the save is damaged, in the arguments of a call");
@@ -101,70 +77,112 @@ hutch_status authority_charge_past_call(authority *auth, bytes tool_name, bytes 
 
 bool authority_spends_unseen(const authority *auth)
 {
-    return ledger_was_shared(auth->ledger);
+    ledger *oldest = auth->generations[0].ledger;
+    return ledger_was_shared(oldest) || ledger_has_reads(oldest);
 }
 
 bool authority_is_guarded(const authority *auth)
 {
-    return auth->gate != NULL;
+    return auth->first != NULL;
 }
 
-void authority_free(authority *auth)
+/* Needs the locks. */
+static decision decide_call(authority *auth, const tool *t, admission how, buf *why)
 {
-    if (!auth)
-        return;
-    gate_free(auth->gate);
-    ledger_release(auth->ledger);
-    arena_free(&auth->arena);
-    mem_free(auth);
+    for (size_t i = 0; i < auth->generation_count; i++) {
+        generation *g = &auth->generations[i];
+        if (!g->accounts[t->index] && !(g->accounts[t->index] = ledger_open(g->ledger, t->name)))
+            return gate_out_of_memory(t, why);
+    }
+    tally verdicts = tally_start(why);
+    for (const layer *l = auth->first; l; l = l->next)
+        if (!tally_add(&verdicts, l, gate_decide(l->gate, auth->generations[l->generation].accounts[t->index], how, why)))
+            break;
+    return verdicts.decision;
 }
 
-/* Needs the ledger's lock. */
-static decision decide_and_charge(authority *auth, const tool *t, const json *args, admission how, buf *why)
+/* If memory runs out partway, the older ledgers stay charged, which can only deny more. */
+static bool charge(authority *auth, const tool *t, const json *args)
 {
-    ledger_account **account = &auth->accounts[t->index];
-    if (!*account)
-        *account = ledger_open(auth->ledger, t->name);
-    if (!*account)
-        return gate_out_of_memory(t, why);
-    decision d = auth->gate ? gate_decide(auth->gate, *account, how, why) : (decision){ .verdict = VERDICT_ALLOW };
-    if (d.verdict == VERDICT_ALLOW && how != ADMIT_AGAIN && !ledger_charge(auth->ledger, *account, args))
-        return gate_out_of_memory(t, why);
-    return d;
+    for (size_t i = 0; i < auth->generation_count; i++)
+        if (!ledger_charge(auth->generations[i].ledger, auth->generations[i].accounts[t->index], args))
+            return false;
+    return true;
 }
 
-decision authority_admit_call(authority *auth, const tool *t, const json *args, admission how, buf *why)
+static decision weigh_call(authority *auth, const tool *t, const json *args, admission how, bool charges, buf *why)
 {
     if (!args || args->type != JSON_OBJECT) {
         buf_printf(why, "%s is denied, as its argument is not an object", t->name.ptr);
         return (decision){ .verdict = VERDICT_DENY };
     }
-    if (auth->gate)
-        gate_weigh(auth->gate, t, args);
-    ledger_lock(auth->ledger);
-    decision d = decide_and_charge(auth, t, args, how, why);
-    ledger_unlock(auth->ledger);
+    if (authority_has_expired(auth, why))
+        return (decision){ .verdict = VERDICT_DENY };
+    for (const layer *l = auth->first; l; l = l->next)
+        gate_weigh(l->gate, t, args);
+    authority_lock(auth);
+    decision d = decide_call(auth, t, how, why);
+    if (d.verdict == VERDICT_ALLOW && charges && !charge(auth, t, args))
+        d = gate_out_of_memory(t, why);
+    authority_unlock(auth);
     return d;
+}
+
+decision authority_admit_call(authority *auth, const tool *t, const json *args, admission how, buf *why)
+{
+    return weigh_call(auth, t, args, how, how != ADMIT_AGAIN, why);
+}
+
+decision authority_decide_call(authority *auth, const tool *t, const json *args, admission how, buf *why)
+{
+    return weigh_call(auth, t, args, how, false, why);
 }
 
 void authority_call_succeeded(authority *auth, bytes tool_name)
 {
-    ledger_lock(auth->ledger);
-    ledger_account *account = ledger_open(auth->ledger, tool_name);
-    if (account)
-        ledger_note_success(account);
-    ledger_unlock(auth->ledger);
+    authority_lock(auth);
+    for (size_t i = 0; i < auth->generation_count; i++) {
+        ledger_account *account = ledger_open(auth->generations[i].ledger, tool_name);
+        if (account)
+            ledger_note_success(account);
+    }
+    authority_unlock(auth);
 }
 
 bool authority_might_allow(const authority *auth, const tool *t)
 {
-    return !auth->gate || gate_might_allow(auth->gate, t);
+    for (const layer *l = auth->first; l; l = l->next)
+        if (!gate_might_allow(l->gate, t))
+            return false;
+    return true;
+}
+
+static void write_heading(const layer *l, buf *out)
+{
+    static const char *const names[] = {
+        [LAYER_POLICY] = "The policy",
+        [LAYER_CHILD] = "A sub-agent's policy",
+        [LAYER_FIRST_BLOCK] = "The token",
+        [LAYER_LATER_BLOCK] = "Added to the token",
+    };
+    bool may_restrict = l->kind == LAYER_CHILD || l->kind == LAYER_LATER_BLOCK;
+    buf_printf(out, "# %s%s\n", names[l->kind],
+               l->policy.has_allow ? ""
+               : may_restrict      ? " (it needs no `allow`, and only restricts)"
+                                   : " (it allows nothing)");
 }
 
 void authority_describe(const authority *auth, buf *out)
 {
-    for (const rule *r = auth->policy.first; r; r = r->next) {
-        buf_add(out, r->text);
-        buf_add_char(out, '\n');
+    bool has_headings = auth->first && (auth->first->next || auth->first->kind == LAYER_CHILD);
+    if (has_headings && auth->first->next)
+        buf_add_text(out, "# An effect must pass each of these sets of rules.\n");
+    for (const layer *l = auth->first; l; l = l->next) {
+        if (has_headings)
+            write_heading(l, out);
+        for (const rule *r = l->policy.first; r; r = r->next) {
+            buf_add(out, r->text);
+            buf_add_char(out, '\n');
+        }
     }
 }

@@ -1,40 +1,9 @@
-#include "core/policy/gate.h"
-
 #include "core/base/utf8.h"
 #include "core/policy/budget.h"
+#include "core/policy/gate_parts.h"
 #include "core/policy/glob.h"
 
-enum { MOST_ALLOWS_EXPLAINED = 3, SHOWN_RULE = 300 };
-
-/* A rule, with the accounts that it reads. */
-typedef struct {
-    const rule *rule;
-    ledger_group after, counted;
-} live_rule;
-
-/* A rule that names one tool. */
-typedef struct binding {
-    const condition *condition; /* the rule's, kept at hand */
-    live_rule *live;
-    struct binding *next;     /* of the same tool and kind */
-    struct binding *next_met; /* whose condition the call in hand also meets */
-} binding;
-
-typedef struct {
-    binding *of_kind[RULE_KINDS]; /* in the policy's order */
-} tool_rules;
-
-struct gate {
-    ledger *ledger;
-    live_rule *rules;
-    size_t count;
-    tool_rules *by_tool;
-
-    /* The call in hand. */
-    const tool *tool;
-    condition_input input;
-    binding *met[RULE_KINDS];
-};
+enum { SHOWN_RULE = 300 };
 
 static bool bind(arena *a, gate *g, live_rule *live, const tool *t)
 {
@@ -66,21 +35,53 @@ static bool bind_to_matches(arena *a, gate *g, live_rule *live, const tools *all
     return true;
 }
 
-gate *gate_new(arena *a, const policy *p, const tools *all, ledger *l)
+static bool watch_reads(gate *g, live_rule *live)
+{
+    if (!live->rule->after_read)
+        return true;
+    ledger_lock(g->ledger);
+    live->read = ledger_watch_reads(g->ledger, live->rule->after_read);
+    ledger_unlock(g->ledger);
+    g->watches_reads = true;
+    return live->read != NULL;
+}
+
+/* The condition of such a rule has only $names, so it is settled here. */
+static void list_by_effect(gate *g, live_rule *live)
+{
+    const rule *r = live->rule;
+    const json no_arguments = { .type = JSON_OBJECT };
+    condition_input input;
+    condition_input_start(&input, &no_arguments);
+    bool grants = r->kind == RULE_ALLOW;
+    if (r->condition && condition_is_sure(r->condition, grants, &input) != grants)
+        return;
+    live->next = g->by_effect[r->effect][r->kind];
+    g->by_effect[r->effect][r->kind] = live;
+}
+
+gate *gate_new(arena *a, const policy *p, bool only_restricts, const tools *all, ledger *l)
 {
     gate *g = arena_alloc(a, sizeof *g);
     if (!g)
         return NULL;
     g->ledger = l;
+    g->only_restricts = only_restricts;
     g->rules = arena_alloc(a, p->count * sizeof *g->rules);
     g->by_tool = arena_alloc(a, tools_count(all) * sizeof *g->by_tool);
     if (!g->rules || !g->by_tool)
         return NULL;
     for (const rule *r = p->first; r; r = r->next)
         g->rules[g->count++] = (live_rule){ .rule = r, .after.glob = r->after, .counted.glob = r->target };
-    for (size_t i = g->count; i-- > 0;)
-        if (!bind_to_matches(a, g, &g->rules[i], all))
+    for (size_t i = g->count; i-- > 0;) {
+        live_rule *live = &g->rules[i];
+        if (!watch_reads(g, live))
             return NULL;
+        if (live->rule->effect != ON_CALL)
+            list_by_effect(g, live);
+        else if (!bind_to_matches(a, g, live, all))
+            return NULL;
+    }
     return g;
 }
 
@@ -121,7 +122,7 @@ static bool update_groups(gate *g)
 {
     for (rule_kind kind = 0; kind < RULE_KINDS; kind++) {
         for (binding *b = g->met[kind]; b; b = b->next_met) {
-            if (b->live->rule->after.len && !ledger_group_update(g->ledger, &b->live->after))
+            if (b->live->rule->after.len && !b->live->read && !ledger_group_update(g->ledger, &b->live->after))
                 return false;
             if (kind == RULE_LIMIT && !ledger_group_update(g->ledger, &b->live->counted))
                 return false;
@@ -130,16 +131,36 @@ static bool update_groups(gate *g)
     return true;
 }
 
+bool live_rule_is_in_force(const live_rule *live)
+{
+    bool grants = live->rule->kind == RULE_ALLOW;
+    if (live->read)
+        return grants ? read_watch_seen(live->read) == TRUTH_YES : read_watch_seen(live->read) != TRUTH_NO;
+    return live->rule->after.len == 0 || ledger_group_called(&live->after, grants).len;
+}
+
+void live_rule_explain_after(const live_rule *live, buf *why)
+{
+    const rule *r = live->rule;
+    if (r->kind == RULE_ALLOW)
+        buf_printf(why, live->read ? "nothing in %.*s has been read yet" : "no call to %.*s has succeeded yet",
+                   BYTES_ARG(r->after));
+    else if (live->read)
+        buf_printf(why, "something in %.*s %s been read", BYTES_ARG(r->after),
+                   read_watch_seen(live->read) == TRUTH_YES ? "has" : "may have");
+    else
+        buf_printf(why, "%.*s has been called", BYTES_ARG(ledger_group_called(&live->after, false)));
+}
+
 /* The first binding from `b` on whose `after` holds too. */
 static const binding *first_in_force(const binding *b)
 {
-    while (b && b->live->rule->after.len &&
-           !ledger_group_called(&b->live->after, b->live->rule->kind == RULE_ALLOW).len)
+    while (b && !live_rule_is_in_force(b->live))
         b = b->next_met;
     return b;
 }
 
-static void quote_rule(const rule *r, buf *why)
+void quote_rule(const rule *r, buf *why)
 {
     bytes shown = utf8_clip(r->text, SHOWN_RULE);
     buf_printf(why, "the rule `%.*s%s`", BYTES_ARG(shown), shown.len < r->text.len ? "..." : "");
@@ -153,8 +174,8 @@ static decision stop(gate *g, const live_rule *live, buf *why)
     quote_rule(r, why);
     const char *joint = ": ";
     if (r->after.len) {
-        bytes called = ledger_group_called(&live->after, false);
-        buf_printf(why, ": %.*s has been called", BYTES_ARG(called));
+        buf_add_text(why, joint);
+        live_rule_explain_after(live, why);
         joint = ", and ";
     }
     if (r->condition || r->budget)
@@ -176,7 +197,7 @@ static decision refuse_unallowed(gate *g, buf *why)
         quote_rule(r, why);
         buf_add_text(why, ": ");
         if (condition_is_met(b, RULE_ALLOW, &g->input))
-            buf_printf(why, "no call to %.*s has succeeded yet", BYTES_ARG(r->after));
+            live_rule_explain_after(b->live, why);
         else
             condition_explain(r->condition, true, &g->input, why);
     }
@@ -200,7 +221,7 @@ decision gate_decide(gate *g, const ledger_account *account, admission how, buf 
     const binding *deny = first_in_force(g->met[RULE_DENY]), *allow = first_in_force(g->met[RULE_ALLOW]);
     if (deny)
         return stop(g, deny->live, why);
-    if (!allow)
+    if (!allow && !g->only_restricts)
         return refuse_unallowed(g, why);
     for (const binding *b = first_in_force(g->met[RULE_LIMIT]); b && how != ADMIT_AGAIN;
          b = first_in_force(b->next_met)) {
@@ -212,7 +233,7 @@ decision gate_decide(gate *g, const ledger_account *account, admission how, buf 
         return denial;
     }
     const binding *ask = how == ADMIT_NEW ? first_in_force(g->met[RULE_ASK]) : NULL;
-    return ask ? stop(g, ask->live, why) : (decision){ VERDICT_ALLOW, allow->live->rule->text };
+    return ask ? stop(g, ask->live, why) : (decision){ VERDICT_ALLOW, allow ? allow->live->rule->text : BYTES("") };
 }
 
 bool gate_might_allow(const gate *g, const tool *t)
@@ -231,5 +252,5 @@ bool gate_might_allow(const gate *g, const tool *t)
     for (const binding *b = of_kind[RULE_ALLOW]; b; b = b->next)
         if (condition_is_met(b, RULE_ALLOW, &any))
             return true;
-    return false;
+    return g->only_restricts;
 }

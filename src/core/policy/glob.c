@@ -153,6 +153,17 @@ bool glob_is_plain(bytes pattern)
     return true;
 }
 
+bytes glob_plain_folder(bytes pattern)
+{
+    size_t end = 0;
+    for (size_t at = 0; at < pattern.len; at++) {
+        if (!glob_is_plain((bytes){ pattern.ptr + at, 1 }))
+            return (bytes){ pattern.ptr, end ? end : 1 };
+        end = pattern.ptr[at] == '/' ? at : end;
+    }
+    return pattern;
+}
+
 /* The place of the first `c` from `at` on that is neither escaped nor in a set, or the pattern's length. */
 static size_t find_bare(bytes pattern, size_t at, char c)
 {

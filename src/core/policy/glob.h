@@ -26,3 +26,6 @@ bool glob_is_plain(bytes pattern);
 
 /* Whether a `*` comes anywhere before a `c` that is neither escaped nor in a set. */
 bool glob_has_star_before(bytes pattern, char c);
+
+/* The deepest folder that holds all that a glob of absolute paths can match. */
+bytes glob_plain_folder(bytes pattern);

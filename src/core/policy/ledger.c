@@ -33,6 +33,8 @@ void ledger_release(ledger *l)
             buf_free(&m->pending.amount);
         }
     }
+    buf_free(&l->reads.paths);
+    buf_free(&l->reads.others);
     arena_free(&l->arena);
     mem_free(l);
 }

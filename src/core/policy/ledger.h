@@ -7,6 +7,8 @@
 #pragma once
 
 #include "core/policy/measure.h"
+#include "core/policy/path_pattern.h"
+#include "core/policy/truth.h"
 
 /* With the tools and the policies, which the application chooses, these bound a ledger's memory. */
 enum {
@@ -64,3 +66,16 @@ bytes ledger_group_called(const ledger_group *group, bool with_success);
 /* Adds what the group has spent, under `key` if the measure has a `per`. Returns whether some of that is counted only
  * because its key is not known. */
 bool ledger_group_add_spent(const ledger_group *group, measure m, bytes key, total *to);
+
+/* Reads. A watch knows exactly what was read since it began. Of the time before, the ledger has the first few paths
+ * and a folder that holds the rest. Where that leaves doubt, the watch is undecided. */
+
+typedef struct read_watch read_watch; /* lasts as long as the ledger */
+
+/* NULL when memory runs out. */
+const read_watch *ledger_watch_reads(ledger *l, const path_pattern *pattern);
+truth read_watch_seen(const read_watch *w);
+
+/* `with_contents` is for a folder, any of whose files may have been read. False when memory runs out. */
+bool ledger_note_read(ledger *l, bytes path, bool with_contents);
+bool ledger_has_reads(const ledger *l);

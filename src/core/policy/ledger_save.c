@@ -43,6 +43,10 @@ void ledger_save(const ledger *l, buf *out)
         for (const meter *m = account->meters; m; m = m->next)
             put_meter(out, m);
     }
+    if (ledger_has_reads(l)) {
+        wire_put_bytes(out, BYTES("")); /* where a tool's name would be */
+        ledger_save_reads(l, out);
+    }
 }
 
 bool ledger_was_shared(const ledger *l)
@@ -96,7 +100,13 @@ hutch_status ledger_load(ledger *l, bytes data, hutch_error *err)
 {
     wire w = { data };
     while (w.rest.len) {
-        ledger_account *account = ledger_open(l, wire_bytes(&w));
+        bytes name = wire_bytes(&w);
+        if (name.len == 0) {
+            if (!ledger_load_reads(l, &w))
+                return fail_memory(err);
+            continue;
+        }
+        ledger_account *account = ledger_open(l, name);
         if (!account)
             return fail_memory(err);
         wire_expect(&w, account->calls == 0);

@@ -138,9 +138,11 @@ static bool is_open_allow(const rule *r)
 
 static hutch_status check_rule(const review *v, const rule *r)
 {
-    hutch_status status = check_glob(v, r, r->target);
-    if (status == HUTCH_OK && r->after.len)
+    hutch_status status = r->effect == ON_CALL ? check_glob(v, r, r->target) : HUTCH_OK;
+    if (status == HUTCH_OK && r->after.len && !r->after_read)
         status = check_glob(v, r, r->after);
+    if (r->effect != ON_CALL)
+        return status;
     for (candidate *c = next_match(v, r->target, NULL); c && status == HUTCH_OK; c = next_match(v, r->target, c)) {
         if (c->tool)
             status = check_fields(v, r, c->tool);
@@ -156,40 +158,77 @@ static const rule *broader_allow(const review *v, const rule *narrow, const cand
     if (c->always_open || !narrow->condition || narrow->after.len == 0)
         return c->always_open;
     for (const rule *r = v->policy->first; r; r = r->next)
-        if (r->kind == RULE_ALLOW && !r->condition && bytes_equal(r->after, narrow->after) &&
+        if (r->kind == RULE_ALLOW && r->effect == ON_CALL && !r->condition && bytes_equal(r->after, narrow->after) &&
             glob_matches_name(r->target, c->name))
             return r;
     return NULL;
+}
+
+static const rule *broader_call_allow(const review *v, const rule *narrow)
+{
+    const rule *broader = NULL;
+    for (candidate *c = next_match(v, narrow->target, NULL); c; c = next_match(v, narrow->target, c)) {
+        broader = broader_allow(v, narrow, c);
+        if (!broader)
+            break;
+    }
+    return broader;
+}
+
+/* Whether `wide` surely names all that `narrow` does. */
+static bool covers(const rule *wide, const rule *narrow)
+{
+    if (wide->methods.len && !bytes_equal(wide->methods, narrow->methods))
+        return false;
+    if (bytes_equal(wide->target, narrow->target))
+        return true;
+    if (wide->url)
+        return url_pattern_covers(wide->url, narrow->url);
+    if (wide->path)
+        return path_pattern_reaches(wide->path, glob_plain_folder(path_pattern_text(narrow->path)), REACH_ALL);
+    return glob_is_plain(narrow->target) && glob_matches_name(wide->target, narrow->target);
+}
+
+static const rule *broader_other_allow(const review *v, const rule *narrow)
+{
+    const rule *r = v->policy->first;
+    while (r && !(r->effect == narrow->effect && is_open_allow(r) && covers(r, narrow)))
+        r = r->next;
+    return r;
 }
 
 static hutch_status check_not_void(const review *v, const rule *r)
 {
     if (r->kind != RULE_ALLOW || is_open_allow(r))
         return HUTCH_OK;
-    const rule *broader = NULL;
-    for (candidate *c = next_match(v, r->target, NULL); c; c = next_match(v, r->target, c)) {
-        broader = broader_allow(v, r, c);
-        if (!broader)
-            break;
-    }
+    const rule *broader = r->effect == ON_CALL ? broader_call_allow(v, r) : broader_other_allow(v, r);
     if (!broader)
         return HUTCH_OK;
     policy_mistake(v->err, r->line, r->text.ptr,
-                   "this rule restricts nothing, since line %lu (`%.*s`) allows the same calls without its condition; "
+                   "this rule restricts nothing, since line %lu (`%.*s`) allows the same %s without its condition; "
                    "narrow that rule, or write this one as a `deny` of the opposite",
-                   (unsigned long)broader->line.number, SHOWN_ARG(broader->text));
+                   (unsigned long)broader->line.number, SHOWN_ARG(broader->text), r->effect == ON_CALL ? "calls" : "effects");
     return HUTCH_BAD_POLICY;
 }
 
-static hutch_status check_variables(const hutch_options *options, hutch_error *err)
+hutch_status mistakes_check_variable(const policy *p, bytes name, hutch_error *err)
 {
-    if (options->env_count == 0)
-        return HUTCH_OK;
-    const char *first = options->env && options->env[0] ? options->env[0] : "";
+    for (const rule *r = p->first; r; r = r->next)
+        if (r->kind == RULE_ALLOW && r->effect == ON_ENV && glob_matches_name(r->target, name))
+            return HUTCH_OK;
+    return fail(err, HUTCH_BAD_POLICY, "no rule allows the variable %.*s; add `allow env %.*s`, or leave it out",
+                SHOWN_ARG(name), SHOWN_ARG(name));
+}
+
+hutch_status mistakes_check_mount(const policy *p, bytes path, hutch_error *err)
+{
+    for (const rule *r = p->first; r; r = r->next)
+        if (r->kind == RULE_ALLOW && r->path && path_pattern_reaches(r->path, path, REACH_SOME))
+            return HUTCH_OK;
     return fail(err, HUTCH_BAD_POLICY,
-                "no rule allows the variable %.*s, and this version of hutch has no `env` rules; "
-                "with a policy, give the sandbox no variables",
-                SHOWN_ARG(((bytes){ first, strcspn(first, "=") })));
+                "no rule allows anything in the mount %.*s; add `allow read %.*s/**` or `allow write %.*s/**`, or leave "
+                "it out",
+                SHOWN_ARG(path), SHOWN_ARG(path), SHOWN_ARG(path));
 }
 
 hutch_status mistakes_find(const policy *p, const tools *all, const hutch_options *options, hutch_error *err)
@@ -212,5 +251,5 @@ hutch_status mistakes_find(const policy *p, const tools *all, const hutch_option
     for (const rule *r = p->first; r && status == HUTCH_OK; r = r->next)
         status = check_not_void(&v, r);
     mem_free(v.candidates);
-    return status == HUTCH_OK ? check_variables(options, err) : status;
+    return status;
 }

@@ -4,5 +4,9 @@
 #include "core/policy/policy.h"
 #include "core/tools/tools.h"
 
-/* Checks the application's own policy against the tools, and the known_tools and env of `options`. */
+/* Checks the application's own policy against the tools, and the known_tools of `options`. */
 hutch_status mistakes_find(const policy *p, const tools *all, const hutch_options *options, hutch_error *err);
+
+/* Each refuses a thing that was handed in, if no `allow` could ever apply to it. */
+hutch_status mistakes_check_variable(const policy *p, bytes name, hutch_error *err);
+hutch_status mistakes_check_mount(const policy *p, bytes path, hutch_error *err);

@@ -1,32 +1,11 @@
 #include "core/base/utf8.h"
-#include "core/policy/glob.h"
 #include "core/policy/parse_condition.h"
+#include "core/policy/parse_target.h"
 #include "core/policy/parse_value.h"
 
 enum { LARGEST_POLICY = 1 << 20 };
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
-
-/* `call` and a glob of tools. */
-static bool parse_calls(scanner *s, bytes *glob)
-{
-    static const char *const other_effects[] = { "read", "write", "fetch", "env" };
-    const char *start = scan_rest(s).ptr;
-    for (size_t i = 0; i < COUNT(other_effects); i++)
-        if (scan_keyword(s, other_effects[i]))
-            return scan_fail(s, start, "this version of hutch has no `%s` rules, only `call`", other_effects[i]);
-    if (!scan_keyword(s, "call"))
-        return scan_fail_expecting(s, "`call` and then a tool's name", "call");
-    *glob = scan_word(s);
-    if (glob->len == 0)
-        return scan_fail_expecting(s, "a tool's name, or a glob such as `stripe.*`", "");
-    if (strchr("\"'`", glob->ptr[0]))
-        return scan_fail(s, glob->ptr, "write a tool's name without quotes");
-    const char *problem = glob_problem(*glob), *comma = memchr(glob->ptr, ',', glob->len);
-    if (problem)
-        return scan_fail(s, glob->ptr, "%s", problem);
-    return !comma || scan_fail(s, comma, "a rule names one tool or glob; write a rule for each");
-}
 
 static bool parse_limit_field(scanner *s, const char *expected, const field **out, bytes *text)
 {
@@ -67,6 +46,8 @@ static bool parse_budget(scanner *s, rule *r)
     operand most;
     if (!parse_operand(s, &most))
         return false;
+    if (most.from_context && s->context->type == JSON_NULL)
+        most.value = scalar_of(&(json){ .type = JSON_NUMBER, .text = BYTES("1") });
     b->most = most.value.number;
     b->most_is_private = most.from_context;
     if (most.value.kind != SCALAR_NUMBER || b->most.negative || !decimal_is_addable(&b->most))
@@ -88,14 +69,25 @@ static bool refuse_rest(scanner *s, const rule *r)
     return scan_fail_expecting(s, "`if`, `after` or the end of the rule", "if after");
 }
 
+static bool refuse_fields(scanner *s, const condition *c)
+{
+    if (c->kind == CONDITION_COMPARISON)
+        return c->comparison.subject->context ||
+               scan_fail(s, c->comparison.subject_text.ptr, "only a call has fields; here an `if` can test only $names");
+    for (const condition *part = c->first; part; part = part->next)
+        if (!refuse_fields(s, part))
+            return false;
+    return true;
+}
+
 /* An `if` and an `after`, in either order. */
 static bool parse_guards(scanner *s, rule *r)
 {
     for (bytes rest; (rest = scan_rest(s)).len;) {
         if (scan_keyword(s, "after")) {
             if (r->after.len)
-                return scan_fail(s, rest.ptr, "a rule may have only one `after`; a glob there covers several tools");
-            if (!parse_calls(s, &r->after))
+                return scan_fail(s, rest.ptr, "a rule may have only one `after`; a glob there covers several");
+            if (!parse_after(s, r))
                 return false;
         } else if (scan_keyword(s, "if")) {
             if (r->budget)
@@ -104,7 +96,7 @@ static bool parse_guards(scanner *s, rule *r)
             if (r->condition)
                 return scan_fail(s, rest.ptr, "a rule may have only one `if`; join conditions with `and`");
             r->condition = parse_condition(s);
-            if (!r->condition)
+            if (!r->condition || (r->effect != ON_CALL && !refuse_fields(s, r->condition)))
                 return false;
         } else {
             return refuse_rest(s, r);
@@ -126,7 +118,7 @@ static bool parse_rule(scanner *s, rule *r)
             return scan_fail(s, start, "a rule must be on one line; join this to the line above");
         return scan_fail_expecting(s, "`allow`, `deny`, `ask` or `limit`", "allow deny ask limit");
     }
-    if (!parse_calls(s, &r->target) || (r->kind == RULE_LIMIT && !parse_budget(s, r)) || !parse_guards(s, r))
+    if (!parse_target(s, r) || (r->kind == RULE_LIMIT && !parse_budget(s, r)) || !parse_guards(s, r))
         return false;
     r->line = s->line;
     r->text = scan_since(s, start);
@@ -178,6 +170,7 @@ hutch_status policy_parse(arena *a, bytes text, const json *context, policy *out
     scanner s = { .arena = a, .context = context, .err = err };
     rule head = { 0 }, *last = &head;
     size_t count = 0;
+    bool has_allow = false;
     while (text.len) {
         start_line(&s, &text);
         if (!check_characters(&s))
@@ -188,7 +181,8 @@ hutch_status policy_parse(arena *a, bytes text, const json *context, policy *out
         if (!last || !parse_rule(&s, last))
             return s.status;
         count++;
+        has_allow |= last->kind == RULE_ALLOW;
     }
-    *out = (policy){ head.next, count };
+    *out = (policy){ head.next, count, has_allow };
     return HUTCH_OK;
 }

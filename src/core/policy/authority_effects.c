@@ -1,0 +1,144 @@
+/* An authority's decisions on files, requests and variables. */
+#include "core/policy/layers.h"
+
+static const decision denied = { .verdict = VERDICT_DENY };
+
+/* Files */
+
+static bool is_own_ground(bytes path)
+{
+    return path_is_within(path, BYTES("/workspace")) || path_is_within(path, BYTES("/tmp"));
+}
+
+static file_place place_of(const authority *auth, bytes path)
+{
+    file_place at = { path, is_own_ground(path), true };
+    for (const mount_point *m = auth->mounts; m && at.is_free; m = m->next) {
+        at.is_free = !path_is_within(path, m->path);
+        at.is_all_free &= !path_is_within(m->path, path);
+    }
+    at.is_all_free &= at.is_free;
+    return at;
+}
+
+bool authority_governs_path(const authority *auth, bytes path)
+{
+    if (!auth->first)
+        return false;
+    if (!place_of(auth, path).is_all_free)
+        return true;
+    for (const layer *l = auth->first; l; l = l->next)
+        if (gate_minds_path(l->gate, path))
+            return true;
+    return false;
+}
+
+decision authority_decide_file(authority *auth, file_access access, bytes path, buf *why)
+{
+    file_place at = place_of(auth, path);
+    if (!at.is_free && authority_has_expired(auth, why))
+        return denied;
+    tally verdicts = tally_start(why);
+    authority_lock(auth);
+    for (const layer *l = auth->first; l && tally_add(&verdicts, l, gate_decide_file(l->gate, access, at, why));)
+        l = l->next;
+    authority_unlock(auth);
+    return verdicts.decision;
+}
+
+/* Each layer judges by itself. If they judged together, a child that cannot read `to` could put there, for its parent,
+ * what neither may read. */
+decision authority_decide_move(authority *auth, bytes from, bytes to, bool is_folder, buf *why)
+{
+    file_place source = place_of(auth, from), target = place_of(auth, to);
+    if (!(source.is_all_free && target.is_all_free) && authority_has_expired(auth, why))
+        return denied;
+    tally verdicts = tally_start(why);
+    authority_lock(auth);
+    for (const layer *l = auth->first;
+         l && tally_add(&verdicts, l, gate_decide_move(l->gate, source, target, is_folder, why));)
+        l = l->next;
+    authority_unlock(auth);
+    return verdicts.decision;
+}
+
+bool authority_leads_to(authority *auth, file_access access, bytes folder_path)
+{
+    bool leads_to_free = bytes_is(folder_path, "/") || place_of(auth, folder_path).is_free;
+    if (!leads_to_free && authority_has_expired(auth, NULL))
+        return false;
+    authority_lock(auth);
+    const layer *l = auth->first;
+    while (l && gate_leads_to(l->gate, access, folder_path, leads_to_free))
+        l = l->next;
+    authority_unlock(auth);
+    return l == NULL;
+}
+
+bool authority_note_read(authority *auth, bytes path, bool with_contents)
+{
+    bool noted = true;
+    authority_lock(auth);
+    for (size_t i = 0; i < auth->generation_count && noted; i++)
+        noted = ledger_note_read(auth->generations[i].ledger, path, with_contents);
+    authority_unlock(auth);
+    return noted;
+}
+
+/* The network */
+
+bool authority_might_fetch(const authority *auth)
+{
+    const layer *l = auth->first;
+    while (l && gate_might_fetch(l->gate))
+        l = l->next;
+    return l == NULL && !auth->lacks_network;
+}
+
+decision authority_decide_fetch(authority *auth, const fetch_request *request, admission how, bool *names_host,
+                                buf *why)
+{
+    if (names_host)
+        *names_host = false;
+    if (auth->lacks_network && why)
+        buf_add_text(why, "the network is denied, as no rule allows it; it needs a policy with an `allow fetch` rule");
+    if (auth->lacks_network || authority_has_expired(auth, why))
+        return denied;
+    if (names_host)
+        *names_host = true;
+    tally verdicts = tally_start(why);
+    authority_lock(auth);
+    for (const layer *l = auth->first;
+         l && tally_add(&verdicts, l, gate_decide_fetch(l->gate, request, how, names_host, why));)
+        l = l->next;
+    authority_unlock(auth);
+    if (names_host && verdicts.decision.verdict == VERDICT_DENY)
+        *names_host = false;
+    return verdicts.decision;
+}
+
+bool authority_allows_address(authority *auth, const fetch_request *request, bytes address, bool is_loopback)
+{
+    if (auth->lacks_network || authority_has_expired(auth, NULL))
+        return false;
+    authority_lock(auth);
+    const layer *l = auth->first;
+    while (l && gate_allows_address(l->gate, request, address, is_loopback))
+        l = l->next;
+    authority_unlock(auth);
+    return l == NULL;
+}
+
+/* The environment */
+
+decision authority_decide_variable(authority *auth, bytes name, buf *why)
+{
+    if (authority_has_expired(auth, why))
+        return denied;
+    tally verdicts = tally_start(why);
+    authority_lock(auth);
+    for (const layer *l = auth->first; l && tally_add(&verdicts, l, gate_decide_variable(l->gate, name, why));)
+        l = l->next;
+    authority_unlock(auth);
+    return verdicts.decision;
+}
