@@ -36,6 +36,7 @@ enum {
     HUTCH_FILE = 6,     /* a file operation failed; `code` is its WASI error number */
     HUTCH_BAD_SAVE = 7, /* a save or state is damaged, too large, or needs another key */
     HUTCH_DIVERGED = 8, /* replay did not do what the journal records */
+    HUTCH_BAD_TOKEN = 9, /* a token is missing, damaged, untrusted, expired, revoked or for another audience */
 };
 
 typedef struct {
@@ -160,6 +161,15 @@ typedef struct {
     /* Returns a HUTCH_EFFECT_ number. It runs as the callbacks of hutch_run do. */
     uint32_t (*on_file_effect)(void *user, hutch_file_effect *effect);
     void *file_effect_user; /* must last as long as the sandbox */
+    /* Every effect must pass this sandbox's rules too, and draws on its budgets. It may be freed before the child, and
+     * may be between the steps of a run. Not with `fork_of`, `saved` or a state that is not empty. */
+    hutch_sandbox *parent;
+    const char *token;               /* with a policy too, both must allow */
+    const char *const *trusted_keys; /* the public keys of those who may issue it */
+    size_t trusted_key_count;
+    const char *audience;       /* who this application is, for a token that names its audience */
+    const char *const *revoked; /* ids of blocks */
+    size_t revoked_count;
 } hutch_options;
 
 /* Any thread. `options` may be NULL. Release *out with hutch_sandbox_free(). */
@@ -318,6 +328,30 @@ typedef struct {
 /* Any thread. Runs the recorded scripts again, with no effect. *out, which has no tools, is the sandbox as it then was.
  */
 HUTCH_API hutch_status hutch_replay(const hutch_replay_options *options, hutch_sandbox **out, hutch_error *err);
+
+/* Tokens. Keys and tokens are text that ends in NUL. Any thread. Release each output with hutch_data_free(). */
+
+typedef struct {
+    uint64_t size;
+    const char *policy;
+    size_t policy_len;
+    uint64_t expires;     /* in seconds since 1970 */
+    const char *audience; /* NULL for any */
+} hutch_token_terms;
+
+HUTCH_API hutch_status hutch_token_keygen(hutch_data **secret_key, hutch_data **public_key, hutch_error *err);
+
+/* `terms` must have a policy and an expiry. */
+HUTCH_API hutch_status hutch_token_new(const char *secret_key, const hutch_token_terms *terms, hutch_data **out,
+                                       hutch_error *err);
+
+/* Adds a block, which every effect must pass too. It needs no key, and each of the terms is optional. */
+HUTCH_API hutch_status hutch_token_narrow(const char *token, const hutch_token_terms *terms, hutch_data **out,
+                                          hutch_error *err);
+
+/* JSON: {issuer, expires, blocks: [{id, policy, expires, audience}]}. It checks the signatures, but not whether the
+ * issuer is trusted or the token has expired. */
+HUTCH_API hutch_status hutch_token_inspect(const char *token, hutch_data **out, hutch_error *err);
 
 /* Results. They outlive their sandbox. Any thread may use one, one at a time. */
 

@@ -1,4 +1,4 @@
-/* All that decides an effect for one sandbox: its policy, and the ledger of what it has spent. */
+/* All that decides an effect for one sandbox: its policy, its token, those of its ancestors, and what has been spent. */
 #pragma once
 
 #include "core/tools/tools.h"
@@ -16,17 +16,22 @@ typedef struct {
     bytes rule; /* the text of the deciding rule, which lasts as long as the authority; empty if no rule decided */
 } decision;
 
-/* Reads the policy, context, known_tools and env of `options`, and refuses a policy's mistakes with HUTCH_BAD_POLICY.
+/* Reads the policy, token, context, known_tools and env of `options`, and refuses a policy's mistakes with HUTCH_BAD_POLICY.
  * `all` must outlive the authority. */
 hutch_status authority_new(const hutch_options *options, const tools *all, authority **out, hutch_error *err);
 void authority_free(authority *auth);
 
-/* The same, but it spends from the ledger of `other`, whose policy and tools may differ. Each of the two may then be
+/* The same, but it spends from the ledgers of `other`, and has its ancestors. Policy and tools may differ. Each of the two may then be
  * used on its own thread, and freed first. */
 hutch_status authority_new_sharing(const hutch_options *options, const tools *all, const authority *other,
                                    authority **out, hutch_error *err);
 
-/* The same, with what authority_save() wrote as already spent. */
+/* The same, but every effect must pass `parent` too, and is charged to it. What `parent` has spent does not count
+ * against the child's own rules. */
+hutch_status authority_new_child(const hutch_options *options, const tools *all, const authority *parent,
+                                 authority **out, hutch_error *err);
+
+/* The same as the first, with what authority_save() wrote as already spent. */
 hutch_status authority_new_loading(const hutch_options *options, const tools *all, bytes spent, authority **out,
                                    hutch_error *err);
 void authority_save(const authority *auth, buf *out);
@@ -37,7 +42,7 @@ hutch_status authority_charge_past_call(authority *auth, bytes tool_name, bytes 
 /* Whether the ledger may hold more than this sandbox's journal shows. */
 bool authority_spends_unseen(const authority *auth);
 
-/* Whether there is a policy. */
+/* Whether there is a policy or a token, here or in an ancestor. */
 bool authority_is_guarded(const authority *auth);
 
 typedef enum {
@@ -49,6 +54,9 @@ typedef enum {
 /* Decides a call whose arguments have passed the schema, and charges the ledger if and only if it is allowed.
  * Otherwise appends to `why` what the model should read. If it cannot finish, the verdict is to deny. */
 decision authority_admit_call(authority *auth, const tool *t, const json *args, admission how, buf *why);
+
+/* The same, but it charges nothing. */
+decision authority_decide_call(authority *auth, const tool *t, const json *args, admission how, buf *why);
 
 /* Records that an admitted call was answered with a value. */
 void authority_call_succeeded(authority *auth, bytes tool_name);
@@ -98,7 +106,10 @@ typedef struct {
     bytes path;
 } fetch_request;
 
-/* Denies when there is no policy. *names_host, which may be NULL, tells whether in every layer a rule that allows this
+/* False if no request could ever be allowed. */
+bool authority_might_fetch(const authority *auth);
+
+/* Charges nothing, and denies when there is no policy. *names_host, which may be NULL, tells whether in every layer a rule that allows this
  * request spells out this host, with no wildcard. */
 decision authority_decide_fetch(authority *auth, const fetch_request *request, admission how, bool *names_host,
                                 buf *why);

@@ -74,7 +74,9 @@ static hutch_status read_surroundings(hutch_sandbox *box, const hutch_options *o
         const char *variable = options->env[i];
         if (variable[0] == '=' || !strchr(variable, '='))
             return fail(err, HUTCH_INVALID, "write the variable \"%.100s\" as NAME=value", variable);
-        buf_add(&box->env, (bytes){ variable, strlen(variable) + 1 });
+        bytes name = { variable, strcspn(variable, "=") };
+        if (box->authority && authority_decide_variable(box->authority, name, NULL).verdict == VERDICT_ALLOW)
+            buf_add(&box->env, (bytes){ variable, strlen(variable) + 1 });
     }
     buf_add_text(&box->timezone, options->timezone ? options->timezone : "UTC");
     return box->env.failed || box->timezone.failed ? fail_memory(err) : HUTCH_OK;
@@ -145,6 +147,10 @@ static hutch_status read_limits(hutch_sandbox *box, const hutch_limits *given, h
 static hutch_status make_authority(hutch_sandbox *box, const hutch_options *options, const saved *past,
                                    hutch_error *err)
 {
+    if (options->parent && (options->fork_of || past->journal.len))
+        return fail(err, HUTCH_INVALID, "a child starts new: it cannot also come from a fork, a save or a state");
+    if (options->parent)
+        return authority_new_child(options, box->tools, options->parent->authority, &box->authority, err);
     if (options->fork_of)
         return authority_new_sharing(options, box->tools, options->fork_of->authority, &box->authority, err);
     return authority_new_loading(options, box->tools, buf_bytes(&past->ledger), &box->authority, err);
@@ -154,7 +160,7 @@ static hutch_status make_authority(hutch_sandbox *box, const hutch_options *opti
 static hutch_status go_live(hutch_sandbox *box, const hutch_options *options, hutch_error *err)
 {
     hutch_status status = box->is_loaded ? read_limits(box, options->limits, err) : HUTCH_OK;
-    if (status == HUTCH_OK && box->is_loaded)
+    if (status == HUTCH_OK && (box->is_loaded || options->env_count)) /* now the authority is there to choose */
         status = read_surroundings(box, options, err);
     history_make_room(box);
     if (status == HUTCH_OK && !sandbox_record_options(box))

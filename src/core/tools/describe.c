@@ -144,7 +144,7 @@ static void write_rules(const authority *auth, buf *out)
 {
     size_t start = out->len;
     buf_add_text(out,
-                 "\nEvery call is checked against these rules. What no `allow` grants is denied, a `deny` overrides "
+                 "\nEvery effect is checked against these rules. What no `allow` grants is denied, a `deny` overrides "
                  "it, and a `limit` counts over all runs.\n```\n");
     size_t before_rules = out->len;
     authority_describe(auth, out);
