@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/abi.h"
+#include "core/files/host_folder.h"
 #include "core/imports.h"
 
 /* Milliseconds since 1970. */

@@ -1,76 +1,62 @@
 #include "core/files/application.h"
 
 #include "core/base/utf8.h"
+#include "core/files/changes.h"
+#include "core/files/gate.h"
 #include "core/run/stop.h"
 
-enum { LONGEST_SHOWN_PATH = 200, MOST_SHOWN = 30, MOST_VISITED = 300 };
+enum { LONGEST_SHOWN_PATH = 200 };
 
-static const char *error_words(wasi_error error)
-{
-#define WORDS(name, number, words) [number] = (words),
-    static const char *const words[] = { WASI_ERRORS(WORDS) };
-#undef WORDS
-    return words[error];
-}
-
-/* The application is not bound by modes, which a script sets. Its looking must leave no trace, since that is not in
- * the journal: so a tree that was built only to be looked at goes again. Returns whether that is so. */
-static bool begin_looking(files *f)
+bool begin_looking(files *f)
 {
     f->ignores_modes = true;
     return !f->root;
 }
 
-static void end_looking(files *f, bool was_unbuilt)
+void end_looking(files *f, bool was_unbuilt)
 {
     f->ignores_modes = false;
     if (was_unbuilt)
         files_free(f);
 }
 
-static wasi_error read_whole(files *f, bytes path, buf *out)
+static wasi_error read_whole(const view *v, bytes path, buf *out)
 {
     uint32_t fd;
-    wasi_error error = files_open(f, path, (open_request){ .read = true, .follow = true }, &fd);
+    wasi_error error = view_open(v, path, (open_request){ .read = true, .follow = true }, &fd);
     if (error)
         return error;
     wasi_filestat info;
-    size_t count;
-    if (!(error = files_handle_stat(f, fd, &info))) {
+    size_t count = 0;
+    if (!(error = view_handle_stat(v, fd, &info))) {
         char *into = info.size < SIZE_MAX ? buf_extend(out, (size_t)info.size) : NULL;
-        error = into ? files_read(f, fd, 0, into, (size_t)info.size, &count) : WASI_ENOMEM;
+        error = into ? view_read(v, fd, 0, into, (size_t)info.size, &count) : WASI_ENOMEM;
+        buf_truncate(out, count);
     }
-    files_close(f, fd);
+    files_close(v->f, fd);
     return error;
 }
 
-/* Appends the first `most` names in a folder, each with a NUL after it. */
-static wasi_error read_names(files *f, bytes path, size_t most, buf *out)
+/* Appends the names in a folder, each with a NUL after it. */
+static wasi_error read_names(const view *v, bytes path, buf *out)
 {
-    uint32_t fd;
-    wasi_error error =
-        files_open(f, path, (open_request){ .read = true, .follow = true, .flags = WASI_OPEN_FOLDER }, &fd);
-    if (error)
-        return error;
+    location where;
+    wasi_error error = view_real_path(v, path, &where);
+    if (error || where.at.info.type != WASI_TYPE_FOLDER)
+        return error ? error : WASI_ENOTDIR;
     buf listing = { 0 };
-    size_t used = 0;
-    for (size_t room = 1024; !error && used == listing.len && used / (sizeof(wasi_dirent) + WASI_NAME_MOST) < most;
-         room *= 4)
-        error = buf_extend(&listing, room) ? files_list(f, fd, 0, listing.ptr, listing.len, &used) : WASI_ENOMEM;
-    wasi_dirent head;
-    for (size_t at = 0; !error && at < used && most; at += sizeof head + head.name_len, most--) {
-        memcpy(&head, listing.ptr + at, sizeof head);
-        buf_add(out, (bytes){ listing.ptr + at + sizeof head, head.name_len });
-        buf_add_char(out, 0);
-    }
+    error = view_list(v, where.path, &where.at, UINT64_MAX, &listing);
+    bytes rest = buf_bytes(&listing);
+    for (listed item; listing_next(&rest, &item);)
+        buf_add(out, (bytes){ item.name.ptr, item.name.len + 1 });
     buf_free(&listing);
-    files_close(f, fd);
-    return out->failed ? WASI_ENOMEM : error;
+    return error;
 }
 
-static wasi_error read_all_names(files *f, bytes path, buf *out)
+static wasi_error read_original(const view *v, bytes path, buf *out)
 {
-    return read_names(f, path, SIZE_MAX, out);
+    const mount *m = mounts_find(&v->box->mounts, path);
+    return m && m->mode == HUTCH_MOUNT_OVERLAY ? host_read_whole(v, path, out) : WASI_ENOENT;
 }
 
 static wasi_error make_parents(files *f, bytes path)
@@ -120,7 +106,7 @@ static wasi_error remove_tree(files *f, bytes top)
 {
     if (ends_in_dots(top))
         return WASI_EINVAL;
-    buf path = { 0 }, name = { 0 };
+    buf path = { 0 };
     buf_add(&path, top);
     wasi_error error = WASI_OK;
     while (!error && !path.failed) {
@@ -128,9 +114,9 @@ static wasi_error remove_tree(files *f, bytes top)
         if (error == WASI_EISDIR)
             error = files_remove_folder(f, buf_bytes(&path));
         if (error == WASI_ENOTEMPTY) {
-            buf_truncate(&name, 0);
-            if (!(error = read_names(f, buf_bytes(&path), 1, &name)))
-                buf_printf(&path, "/%s", name.ptr);
+            place full;
+            if (!(error = resolve_existing(f, buf_bytes(&path), LAST_KEEP, &full)))
+                buf_printf(&path, "/%.*s", BYTES_ARG(((const entry *)map_first(&full.node->entries))->by_name.key));
         } else if (!error && path.len == top.len) {
             break;
         } else if (!error) {
@@ -139,7 +125,6 @@ static wasi_error remove_tree(files *f, bytes top)
     }
     error = path.failed ? WASI_ENOMEM : error;
     buf_free(&path);
-    buf_free(&name);
     return error;
 }
 
@@ -153,12 +138,12 @@ static hutch_status begin(const hutch_sandbox *box, const char *given, buf *path
     return path->failed ? fail_memory(err) : HUTCH_OK;
 }
 
-static hutch_status report(files *f, const char *verb, bytes path, wasi_error error, hutch_error *err)
+hutch_status files_report(files *f, const char *verb, bytes path, wasi_error error, hutch_error *err)
 {
     if (!error || error == WASI_ENOMEM)
         return error ? fail_memory(err) : HUTCH_OK;
     buf why = { 0 };
-    buf_printf(&why, "cannot %s %.*s: %s", verb, BYTES_ARG(utf8_clip(path, LONGEST_SHOWN_PATH)), error_words(error));
+    buf_printf(&why, "cannot %s %.*s: %s", verb, BYTES_ARG(utf8_clip(path, LONGEST_SHOWN_PATH)), wasi_error_words(error));
     if (f->quotas_hit) {
         buf_add_text(&why, ": ");
         files_explain_quota(f, &why);
@@ -171,19 +156,20 @@ static hutch_status report(files *f, const char *verb, bytes path, wasi_error er
 }
 
 static hutch_status look(hutch_sandbox *box, const char *given, const char *verb,
-                         wasi_error (*read)(files *, bytes, buf *), hutch_data **out, hutch_error *err)
+                         wasi_error (*read)(const view *, bytes, buf *), hutch_data **out, hutch_error *err)
 {
-    buf path = { 0 }, found = { 0 };
+    buf path = { 0 }, got = { 0 };
     hutch_status status = begin(box, given, &path, err);
     if (status == HUTCH_OK) {
-        bool was_unbuilt = begin_looking(&box->files);
-        status = report(&box->files, verb, buf_bytes(&path), read(&box->files, buf_bytes(&path), &found), err);
+        const view v = view_of(box, false);
+        bool was_unbuilt = begin_looking(v.f);
+        status = files_report(v.f, verb, buf_bytes(&path), read(&v, buf_bytes(&path), &got), err);
         end_looking(&box->files, was_unbuilt);
     }
     if (status == HUTCH_OK)
-        status = data_from_buf_take(&found, out, err);
+        status = data_from_buf_take(&got, out, err);
     buf_free(&path);
-    buf_free(&found);
+    buf_free(&got);
     return status;
 }
 
@@ -194,37 +180,100 @@ hutch_status hutch_file_read(hutch_sandbox *box, const char *path, hutch_data **
 
 hutch_status hutch_file_list(hutch_sandbox *box, const char *path, hutch_data **out, hutch_error *err)
 {
-    return look(box, path, "list", read_all_names, out, err);
+    return look(box, path, "list", read_names, out, err);
+}
+
+hutch_status hutch_file_original(hutch_sandbox *box, const char *path, hutch_data **out, hutch_error *err)
+{
+    return look(box, path, "read the host's", read_original, out, err);
+}
+
+static wasi_error write_in_overlay(files *f, const journal_entry *change)
+{
+    const node *old = tree_at(f, change->name);
+    bool fits = (old && old->type == WASI_TYPE_FILE) || !tree_check_room(f, change->data.len, 0);
+    wasi_error error = fits ? overlay_make_way(f, change->name, (size_t)change->id) : WASI_ENOSPC;
+    if (error || (error = write_whole(f, change->name, change->data)))
+        return error;
+    return change->check ? files_set_mode(f, change->name, change->check & 0777) : WASI_OK;
+}
+
+static wasi_error remove_in_overlay(files *f, const journal_entry *change)
+{
+    if (change->id < change->name.len)
+        return overlay_hide(f, change->name, (size_t)change->id);
+    tree_empty(f, tree_at(f, change->name));
+    return WASI_OK;
 }
 
 hutch_status files_apply(files *f, const journal_entry *change, hutch_error *err)
 {
     bytes path = change->name;
-    if (!bytes_starts(path, BYTES("/")))
+    if (!bytes_starts(path, BYTES("/")) || change->id > path.len)
         return fail(err, HUTCH_INVALID, "the path is not absolute");
     files_set_clock(f, change->time);
     f->ignores_modes = true;
-    hutch_status status = change->kind == ENTRY_FILE_WRITE
-                              ? report(f, "write", path, write_whole(f, path, change->data), err)
-                              : report(f, "remove", path, remove_tree(f, path), err);
+    bool writes = change->kind == ENTRY_FILE_WRITE;
+    wasi_error error = change->id ? (writes ? write_in_overlay : remove_in_overlay)(f, change)
+                       : writes   ? write_whole(f, path, change->data)
+                                  : remove_tree(f, path);
     f->ignores_modes = false;
-    return status;
+    return files_report(f, writes ? "write" : "remove", path, error, err);
 }
 
 /* A change that fails is in the journal too: it may have done a part, and fails again in the same way. */
+hutch_status files_change(hutch_sandbox *box, journal_entry change, hutch_error *err)
+{
+    bool is_at_rest = box->run.phase == PHASE_IDLE || box->run.paused;
+    change.time = is_at_rest ? platform_wall_ms() : clock_now_ms(&box->run.clock);
+    hutch_status status = journal_add(&box->journal, &change) ? files_apply(&box->files, &change, err) : fail_memory(err);
+    if (status == HUTCH_OK)
+        status = state_flush(box, is_at_rest && box->journal.is_full ? FLUSH_CHECKPOINT : FLUSH_EFFECT, err);
+    return status;
+}
+
+static wasi_error locate_change(const view *v, bytes path, bool writes, location *where)
+{
+    v->f->ignores_modes = true;
+    wasi_error error = view_locate(v, path, writes ? LAST_FOLLOW : LAST_ENTRY, where);
+    v->f->ignores_modes = false;
+    if (error || (!writes && mounts_hang_from(&v->box->mounts, where->path)))
+        return error ? error : WASI_EBUSY;
+    const mount *m = where->at.mount;
+    if (!m || m->mode == HUTCH_MOUNT_READ_ONLY)
+        return m ? WASI_EROFS : WASI_OK;
+    if (writes)
+        return where->slash || where->at.info.type == WASI_TYPE_FOLDER ? WASI_EISDIR : WASI_OK;
+    return where->dots ? WASI_EINVAL : location_exists(where);
+}
+
+/* The journal gets the resolved path, so that a replay need not ask the host where it leads. */
+static hutch_status change_among_mounts(hutch_sandbox *box, journal_entry change, hutch_error *err)
+{
+    const view v = view_of(box, false);
+    bool writes = change.kind == ENTRY_FILE_WRITE;
+    location where;
+    wasi_error error = locate_change(&v, change.name, writes, &where);
+    const mount *m = error ? NULL : where.at.mount;
+    uint32_t mode = m && where.at.info.type == WASI_TYPE_FILE ? where.at.info.mode & 0777 : WASI_NEW_FILE_MODE;
+    bool is_on_host = m && m->mode == HUTCH_MOUNT_READ_WRITE;
+    if (is_on_host)
+        error = writes ? host_write_whole(&v, where.path, change.data, mode) : host_remove_tree(&v, where.path);
+    if (error || is_on_host)
+        return files_report(v.f, writes ? "write" : "remove", change.name, error, err);
+    change.name = m ? where.path : location_for_tree(&where);
+    change.id = m ? m->path.len : 0;
+    change.check = m ? mode : 0;
+    return files_change(box, change, err);
+}
+
 static hutch_status change(hutch_sandbox *box, const char *given, entry_kind kind, bytes data, hutch_error *err)
 {
     buf path = { 0 };
     hutch_status status = begin(box, given, &path, err);
-    journal_entry entry = { kind, .name = buf_bytes(&path), .data = data };
-    bool is_at_rest = box->run.phase == PHASE_IDLE || box->run.paused;
-    entry.time = is_at_rest ? platform_wall_ms() : clock_now_ms(&box->run.clock);
-    if (status == HUTCH_OK && !journal_add(&box->journal, &entry))
-        status = fail_memory(err);
+    journal_entry asked = { kind, .name = buf_bytes(&path), .data = data };
     if (status == HUTCH_OK)
-        status = files_apply(&box->files, &entry, err);
-    if (status == HUTCH_OK)
-        status = state_flush(box, is_at_rest && box->journal.is_full ? FLUSH_CHECKPOINT : FLUSH_EFFECT, err);
+        status = (box->mounts.count ? change_among_mounts : files_change)(box, asked, err);
     buf_free(&path);
     return status;
 }
@@ -239,66 +288,4 @@ hutch_status hutch_file_write(hutch_sandbox *box, const char *path, const char *
 hutch_status hutch_file_remove(hutch_sandbox *box, const char *path, hutch_error *err)
 {
     return change(box, path, ENTRY_FILE_REMOVE, (bytes){ 0 }, err);
-}
-
-typedef struct {
-    files *f;
-    buf *out;
-    buf folders; /* paths to visit, each with a NUL after it */
-    size_t shown, visited;
-    bool has_more;
-} survey;
-
-/* A script chooses names, so each is shown as a JSON string. */
-static void survey_entry(survey *s, bytes path)
-{
-    wasi_filestat info;
-    if (bytes_is(path, "/dev") || files_stat(s->f, path, false, &info))
-        return;
-    bool is_folder = info.type == WASI_TYPE_FOLDER;
-    if (++s->visited > MOST_VISITED || path.len > LONGEST_SHOWN_PATH || (s->shown == MOST_SHOWN && !is_folder)) {
-        s->has_more = true;
-        return;
-    }
-    if (is_folder) {
-        buf_add(&s->folders, (bytes){ path.ptr, path.len + 1 });
-        return;
-    }
-    buf_add_text(s->out, s->shown++ ? ", " : "These files exist, with their sizes in bytes: ");
-    json_write_string(s->out, path);
-    buf_printf(s->out, " (%llu)", (unsigned long long)info.size);
-}
-
-/* Level by level, so that one large folder deep down cannot crowd out the files at the top. */
-static void survey_all(survey *s)
-{
-    buf names = { 0 }, path = { 0 };
-    buf_add_char(&s->folders, 0);
-    for (size_t at = 0; at < s->folders.len && !s->folders.failed && s->visited <= MOST_VISITED;
-         at += strlen(s->folders.ptr + at) + 1) {
-        buf_truncate(&names, 0);
-        read_names(s->f, at ? bytes_of(s->folders.ptr + at) : BYTES("/"), MOST_VISITED + 1, &names);
-        for (size_t next = 0; next < names.len && !names.failed; next += strlen(names.ptr + next) + 1) {
-            buf_truncate(&path, 0);
-            buf_printf(&path, "%s/%s", s->folders.ptr + at, names.ptr + next);
-            if (!path.failed)
-                survey_entry(s, buf_bytes(&path));
-        }
-    }
-    s->out->failed |= s->folders.failed || names.failed || path.failed;
-    buf_free(&s->folders);
-    buf_free(&names);
-    buf_free(&path);
-}
-
-void files_describe(files *f, buf *out)
-{
-    buf_add_text(out, "\nScripts start in /workspace. Files outlive a run, and both languages see the same ones.\n");
-    if (!f->usage.entries)
-        return;
-    survey s = { f, out };
-    bool was_unbuilt = begin_looking(f);
-    survey_all(&s);
-    end_looking(f, was_unbuilt);
-    buf_add_text(out, !s.shown ? "" : s.has_more ? ", and more.\n" : ".\n");
 }

@@ -19,7 +19,13 @@ typedef struct {
     struct node *root;
     struct file_handle *handles;
     uint32_t handle_slots, first_free_handle;
+    uint64_t host_bytes, host_entries; /* the part of `usage` that scripts have added to host folders */
+    uint64_t host_uses;                /* counts up, to find the host file that was used longest ago */
+    uint64_t outside_bytes;            /* held by handles that are not on a node */
 } files;
+
+/* glibc's words for an error. */
+const char *wasi_error_words(uint64_t error);
 
 /* A quota that is below what is in use only refuses more. */
 void files_set_quotas(files *f, uint64_t most_bytes, uint64_t most_entries);

@@ -2,19 +2,30 @@
 #include "core/base/mem.h"
 #include "core/files/resolve.h"
 
-enum { FIRST_FD = WASI_ROOT_FD + 1 };
+enum { FIRST_FD = WASI_ROOT_FD + 1, MOST_OUTSIDE_BYTES = 256 << 20 };
 
-static file_handle *handle_of(const files *f, uint32_t fd)
+static bool is_taken(const file_handle *h)
 {
-    if (fd < FIRST_FD || fd - FIRST_FD >= f->handle_slots || !f->handles[fd - FIRST_FD].node)
+    return h->node || h->outside;
+}
+
+file_handle *files_handle(const files *f, uint32_t fd)
+{
+    if (fd < FIRST_FD || fd - FIRST_FD >= f->handle_slots || !is_taken(&f->handles[fd - FIRST_FD]))
         return NULL;
     return &f->handles[fd - FIRST_FD];
 }
 
-/* Leaves f->first_free_handle at a free slot. */
-static wasi_error find_free_handle(files *f)
+static file_handle *handle_of(const files *f, uint32_t fd)
 {
-    while (f->first_free_handle < f->handle_slots && f->handles[f->first_free_handle].node)
+    file_handle *h = files_handle(f, fd);
+    return h && h->node ? h : NULL;
+}
+
+/* Leaves f->first_free_handle at a free slot. */
+wasi_error files_reserve_handle(files *f)
+{
+    while (f->first_free_handle < f->handle_slots && is_taken(&f->handles[f->first_free_handle]))
         f->first_free_handle++;
     if (f->first_free_handle < f->handle_slots)
         return WASI_OK;
@@ -70,17 +81,22 @@ static wasi_error open_present(files *f, const place *p, open_request request)
     return truncates ? resize(f, n, 0) : WASI_OK;
 }
 
+last_part open_last_part(bytes path, open_request request)
+{
+    bool creates = request.flags & WASI_OPEN_CREATE;
+    bool follow = request.follow && !(creates && (request.flags & WASI_OPEN_EXCLUSIVE));
+    bool names_folder = path.len && path.ptr[path.len - 1] == '/';
+    return creates && (names_folder || !follow) ? LAST_ENTRY : follow ? LAST_FOLLOW : LAST_KEEP;
+}
+
 wasi_error files_open(files *f, bytes path, open_request request, uint32_t *fd)
 {
     bool creates = request.flags & WASI_OPEN_CREATE;
     if (creates && (request.flags & WASI_OPEN_FOLDER))
         return WASI_EINVAL;
-    bool follow = request.follow && !(creates && (request.flags & WASI_OPEN_EXCLUSIVE));
-    bool names_folder = path.len && path.ptr[path.len - 1] == '/';
-    last_part last = creates && (names_folder || !follow) ? LAST_ENTRY : follow ? LAST_FOLLOW : LAST_KEEP;
     place p;
-    wasi_error error = find_free_handle(f);
-    if (error || (error = resolve(f, path, last, &p)))
+    wasi_error error = files_reserve_handle(f);
+    if (error || (error = resolve(f, path, open_last_part(path, request), &p)))
         return error;
     if (creates && p.slash && place_is_entry(&p))
         return WASI_EISDIR;
@@ -92,14 +108,54 @@ wasi_error files_open(files *f, bytes path, open_request request, uint32_t *fd)
     return WASI_OK;
 }
 
+outside *outside_new(bytes data)
+{
+    outside *o = mem_alloc(sizeof *o + data.len);
+    if (o)
+        *o = (outside){ .len = data.len };
+    if (o && data.len)
+        memcpy(o->content, data.ptr, data.len);
+    return o;
+}
+
+void outside_drop_descriptor(outside *o)
+{
+    if (o && o->close) {
+        o->close(o->descriptor);
+        o->close = NULL;
+    }
+}
+
+void outside_free(outside *o)
+{
+    outside_drop_descriptor(o);
+    mem_free(o);
+}
+
+wasi_error files_open_outside(files *f, bytes data, open_request request, outside **out, uint32_t *fd)
+{
+    wasi_error error = f->outside_bytes > MOST_OUTSIDE_BYTES ? WASI_ENFILE : files_reserve_handle(f);
+    if (error || !(*out = outside_new(data)))
+        return error ? error : WASI_ENOMEM;
+    f->outside_bytes += data.len;
+    f->handles[f->first_free_handle] = (file_handle){ NULL, request.read, request.write, request.append, *out };
+    *fd = FIRST_FD + f->first_free_handle;
+    return WASI_OK;
+}
+
 wasi_error files_close(files *f, uint32_t fd)
 {
-    file_handle *h = handle_of(f, fd);
+    file_handle *h = files_handle(f, fd);
     if (!h)
         return WASI_EBADF;
-    h->node->handles--;
-    tree_release(f, h->node);
-    h->node = NULL;
+    if (h->node) {
+        h->node->handles--;
+        tree_release(f, h->node);
+    } else {
+        f->outside_bytes -= h->outside->len;
+        outside_free(h->outside);
+    }
+    *h = (file_handle){ 0 };
     if (fd - FIRST_FD < f->first_free_handle)
         f->first_free_handle = fd - FIRST_FD;
     return WASI_OK;
@@ -178,6 +234,13 @@ static size_t copy_what_fits(char *into, size_t room, const void *data, size_t l
     return count;
 }
 
+size_t dirent_write(char *into, size_t room, wasi_dirent head, bytes name)
+{
+    head.name_len = (uint32_t)name.len;
+    size_t used = copy_what_fits(into, room, &head, sizeof head);
+    return used + copy_what_fits(into + used, room - used, name.ptr, name.len);
+}
+
 wasi_error files_list(files *f, uint32_t fd, uint64_t skip, char *into, size_t len, size_t *count)
 {
     const file_handle *h = handle_of(f, fd);
@@ -191,11 +254,8 @@ wasi_error files_list(files *f, uint32_t fd, uint64_t skip, char *into, size_t l
     for (const entry *e = map_first(entries); e && used < len; e = map_after(entries, e->by_name.key)) {
         if (number++ < skip)
             continue;
-        size_t name_len = e->by_name.key.len;
-        wasi_dirent head = { .next = number, .inode = e->node->inode, .name_len = (uint32_t)name_len };
-        head.type = e->node->type;
-        used += copy_what_fits(into + used, len - used, &head, sizeof head);
-        used += copy_what_fits(into + used, len - used, e->name, name_len);
+        wasi_dirent head = { .next = number, .inode = e->node->inode, .type = e->node->type };
+        used += dirent_write(into + used, len - used, head, e->by_name.key);
     }
     *count = used;
     return WASI_OK;

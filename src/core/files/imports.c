@@ -1,6 +1,7 @@
 /* guest/kernel/file_imports.h names the parameters. Every range is checked before anything changes. */
 #include "core/files/imports.h"
 
+#include "core/files/view.h"
 #include "core/run/output.h"
 #include "core/run/stop.h"
 
@@ -10,11 +11,13 @@ typedef struct {
     guest_pointer data, len;
 } wasi_iovec;
 
+#define SCRIPT_VIEW(box) (&(view){ box, &(box)->files, true })
+
 /* The files, about to be changed. */
-static files *changing(hutch_sandbox *box)
+static const view *changing(const view *v)
 {
-    files_set_clock(&box->files, sandbox_read_clock(box));
-    return &box->files;
+    files_set_clock(v->f, sandbox_read_clock(v->box));
+    return v;
 }
 
 static wasi_error read_path(const guest_memory *memory, uint64_t base, const uint64_t *at_and_len, bytes *out)
@@ -48,19 +51,19 @@ static wasi_error give_text(const guest_memory *memory, const uint64_t *args, by
     return error ? error : give_count(memory, args[2], len);
 }
 
-static wasi_error transfer_part(files *f, const guest_memory *memory, uint32_t fd, uint64_t offset, wasi_iovec part,
+static wasi_error transfer_part(const view *v, const guest_memory *memory, uint32_t fd, uint64_t offset, wasi_iovec part,
                                 bool writes, size_t *count)
 {
     char none;
     char *data = part.len ? guest_span(memory, part.data, part.len) : &none;
     if (!data)
         return WASI_EFAULT;
-    return writes ? files_write(f, fd, offset, (bytes){ data, part.len }, count)
-                  : files_read(f, fd, offset, data, part.len, count);
+    return writes ? view_write(v, fd, offset, (bytes){ data, part.len }, count)
+                  : view_read(v, fd, offset, data, part.len, count);
 }
 
 /* As preadv() and pwritev(): a part that is short or fails ends the call, which fails only if nothing was moved. */
-static wasi_error transfer(files *f, const guest_memory *memory, const uint64_t *args, bool writes)
+static wasi_error transfer(const view *v, const guest_memory *memory, const uint64_t *args, bool writes)
 {
     if (args[2] > MOST_PARTS || args[3] > INT64_MAX)
         return WASI_EINVAL;
@@ -74,7 +77,7 @@ static wasi_error transfer(files *f, const guest_memory *memory, const uint64_t 
         wasi_iovec part = { given.data,
                             given.len < INT32_MAX - total ? given.len : (guest_pointer)(INT32_MAX - total) };
         size_t count = 0;
-        wasi_error error = transfer_part(f, memory, (uint32_t)args[0], args[3] + total, part, writes, &count);
+        wasi_error error = transfer_part(v, memory, (uint32_t)args[0], args[3] + total, part, writes, &count);
         if (error && !total)
             return error;
         total += count;
@@ -86,12 +89,12 @@ static wasi_error transfer(files *f, const guest_memory *memory, const uint64_t 
 
 static int32_t fd_pread(hutch_sandbox *box, const guest_memory *memory, const uint64_t *args)
 {
-    return transfer(&box->files, memory, args, false);
+    return transfer(SCRIPT_VIEW(box), memory, args, false);
 }
 
 static int32_t fd_pwrite(hutch_sandbox *box, const guest_memory *memory, const uint64_t *args)
 {
-    return transfer(changing(box), memory, args, true);
+    return transfer(changing(SCRIPT_VIEW(box)), memory, args, true);
 }
 
 static int32_t fd_close(hutch_sandbox *box, const guest_memory *memory, const uint64_t *args)
@@ -104,20 +107,20 @@ static int32_t fd_readdir(hutch_sandbox *box, const guest_memory *memory, const 
     char *into = guest_span(memory, args[1], args[2]);
     size_t count;
     wasi_error error =
-        into ? files_list(&box->files, (uint32_t)args[0], args[3], into, (size_t)args[2], &count) : WASI_EFAULT;
+        into ? view_read_folder(SCRIPT_VIEW(box), (uint32_t)args[0], args[3], into, (size_t)args[2], &count) : WASI_EFAULT;
     return error ? error : give_count(memory, args[4], count);
 }
 
 static int32_t fd_filestat_get(hutch_sandbox *box, const guest_memory *memory, const uint64_t *args)
 {
     wasi_filestat info;
-    wasi_error error = files_handle_stat(&box->files, (uint32_t)args[0], &info);
+    wasi_error error = view_handle_stat(SCRIPT_VIEW(box), (uint32_t)args[0], &info);
     return error ? error : give(memory, args[1], &info, sizeof info);
 }
 
 static int32_t fd_filestat_set_size(hutch_sandbox *box, const guest_memory *memory, const uint64_t *args)
 {
-    return files_resize(changing(box), (uint32_t)args[0], args[1]);
+    return view_resize(changing(SCRIPT_VIEW(box)), (uint32_t)args[0], args[1]);
 }
 
 static int32_t path_open(hutch_sandbox *box, const guest_memory *memory, const uint64_t *args)
@@ -133,9 +136,9 @@ static int32_t path_open(hutch_sandbox *box, const guest_memory *memory, const u
         .follow = args[1] & WASI_LOOKUP_FOLLOW,
         .flags = (uint32_t)args[4],
     };
-    bool may_change = request.flags & (WASI_OPEN_CREATE | WASI_OPEN_TRUNCATE);
+    bool may_change = request.write || request.flags & (WASI_OPEN_CREATE | WASI_OPEN_TRUNCATE);
     uint32_t fd;
-    error = files_open(may_change ? changing(box) : &box->files, path, request, &fd);
+    error = view_open(may_change ? changing(SCRIPT_VIEW(box)) : SCRIPT_VIEW(box), path, request, &fd);
     return error ? error : give_count(memory, args[8], fd);
 }
 
@@ -144,7 +147,7 @@ static int32_t path_filestat_get(hutch_sandbox *box, const guest_memory *memory,
     bytes path;
     wasi_filestat info;
     wasi_error error = read_path(memory, args[0], args + 2, &path);
-    if (error || (error = files_stat(&box->files, path, args[1] & WASI_LOOKUP_FOLLOW, &info)))
+    if (error || (error = view_stat(SCRIPT_VIEW(box), path, args[1] & WASI_LOOKUP_FOLLOW, &info)))
         return error;
     return give(memory, args[4], &info, sizeof info);
 }
@@ -155,42 +158,48 @@ static int32_t path_filestat_set_times(hutch_sandbox *box, const guest_memory *m
     wasi_error error = read_path(memory, args[0], args + 2, &path);
     bool follow = args[1] & WASI_LOOKUP_FOLLOW;
     return error ? error
-                 : files_set_times(changing(box), path, follow, (int64_t)args[4], (int64_t)args[5], (uint32_t)args[6]);
+                 : view_set_times(changing(SCRIPT_VIEW(box)), path, follow, (int64_t)args[4], (int64_t)args[5], (uint32_t)args[6]);
 }
 
-static wasi_error change_path(hutch_sandbox *box, const guest_memory *memory, const uint64_t *args,
-                              wasi_error (*change)(files *, bytes))
+static wasi_error make_path(hutch_sandbox *box, const guest_memory *memory, const uint64_t *args, wasi_type type)
 {
     bytes path;
     wasi_error error = read_path(memory, args[0], args + 1, &path);
-    return error ? error : change(changing(box), path);
+    return error ? error : view_make(changing(SCRIPT_VIEW(box)), path, type, (bytes){ 0 });
+}
+
+static wasi_error remove_path(hutch_sandbox *box, const guest_memory *memory, const uint64_t *args, bool is_folder)
+{
+    bytes path;
+    wasi_error error = read_path(memory, args[0], args + 1, &path);
+    return error ? error : view_remove(changing(SCRIPT_VIEW(box)), path, is_folder);
 }
 
 static int32_t path_create_directory(hutch_sandbox *box, const guest_memory *memory, const uint64_t *args)
 {
-    return change_path(box, memory, args, files_make_folder);
+    return make_path(box, memory, args, WASI_TYPE_FOLDER);
 }
 
 static int32_t path_create_pipe(hutch_sandbox *box, const guest_memory *memory, const uint64_t *args)
 {
-    return change_path(box, memory, args, files_make_pipe);
+    return make_path(box, memory, args, WASI_TYPE_PIPE);
 }
 
 static int32_t path_remove_directory(hutch_sandbox *box, const guest_memory *memory, const uint64_t *args)
 {
-    return change_path(box, memory, args, files_remove_folder);
+    return remove_path(box, memory, args, true);
 }
 
 static int32_t path_unlink_file(hutch_sandbox *box, const guest_memory *memory, const uint64_t *args)
 {
-    return change_path(box, memory, args, files_unlink);
+    return remove_path(box, memory, args, false);
 }
 
 static int32_t path_set_mode(hutch_sandbox *box, const guest_memory *memory, const uint64_t *args)
 {
     bytes path;
     wasi_error error = read_path(memory, args[0], args + 1, &path);
-    return error ? error : files_set_mode(changing(box), path, (uint32_t)args[3]);
+    return error ? error : view_set_mode(changing(SCRIPT_VIEW(box)), path, (uint32_t)args[3]);
 }
 
 static int32_t path_rename(hutch_sandbox *box, const guest_memory *memory, const uint64_t *args)
@@ -199,7 +208,7 @@ static int32_t path_rename(hutch_sandbox *box, const guest_memory *memory, const
     wasi_error error = read_path(memory, args[0], args + 1, &from);
     if (error || (error = read_path(memory, args[3], args + 4, &to)))
         return error;
-    return files_rename(changing(box), from, to);
+    return view_rename(changing(SCRIPT_VIEW(box)), from, to);
 }
 
 static int32_t path_link(hutch_sandbox *box, const guest_memory *memory, const uint64_t *args)
@@ -208,7 +217,7 @@ static int32_t path_link(hutch_sandbox *box, const guest_memory *memory, const u
     wasi_error error = read_path(memory, args[0], args + 2, &from);
     if (error || (error = read_path(memory, args[4], args + 5, &to)))
         return error;
-    return files_link(changing(box), from, args[1] & WASI_LOOKUP_FOLLOW, to);
+    return view_link(changing(SCRIPT_VIEW(box)), from, args[1] & WASI_LOOKUP_FOLLOW, to);
 }
 
 static int32_t path_symlink(hutch_sandbox *box, const guest_memory *memory, const uint64_t *args)
@@ -217,14 +226,14 @@ static int32_t path_symlink(hutch_sandbox *box, const guest_memory *memory, cons
     wasi_error error = read_path(memory, args[2], args, &target);
     if (error || (error = read_path(memory, args[2], args + 3, &path)))
         return error;
-    return files_make_symlink(changing(box), target, path);
+    return view_make(changing(SCRIPT_VIEW(box)), path, WASI_TYPE_SYMLINK, target);
 }
 
 static int32_t path_readlink(hutch_sandbox *box, const guest_memory *memory, const uint64_t *args)
 {
     bytes path, target;
     wasi_error error = read_path(memory, args[0], args + 1, &path);
-    if (error || (error = files_read_link(&box->files, path, &target)))
+    if (error || (error = view_read_link(SCRIPT_VIEW(box), path, &target)))
         return error;
     return give_text(memory, args + 3, target);
 }
@@ -232,12 +241,11 @@ static int32_t path_readlink(hutch_sandbox *box, const guest_memory *memory, con
 static int32_t path_resolve(hutch_sandbox *box, const guest_memory *memory, const uint64_t *args)
 {
     bytes path;
-    char real[WASI_PATH_MOST];
-    size_t len;
+    location real;
     wasi_error error = read_path(memory, args[0], args + 1, &path);
-    if (error || (error = files_real_path(&box->files, path, real, &len)))
+    if (error || (error = view_real_path(SCRIPT_VIEW(box), path, &real)))
         return error;
-    return len > args[4] ? WASI_ERANGE : give_text(memory, args + 3, (bytes){ real, len });
+    return real.path.len > args[4] ? WASI_ERANGE : give_text(memory, args + 3, real.path);
 }
 
 static int32_t get_usage(hutch_sandbox *box, const guest_memory *memory, const uint64_t *args)
@@ -293,7 +301,7 @@ int32_t file_import_invoke(const guest_import *import, hutch_sandbox *box, const
                            const uint64_t *args)
 {
     if (!box->files.root && !box->run.stop)
-        changing(box); /* the first folders are about to be made */
+        changing(SCRIPT_VIEW(box)); /* the first folders are about to be made */
     if (box->run.stop)
         return WASI_ECANCELED;
     int32_t error = import->handle(box, memory, args);

@@ -187,9 +187,8 @@ wasi_error files_set_mode(files *f, bytes path, uint32_t mode)
 
 wasi_error files_set_times(files *f, bytes path, bool follow, int64_t accessed_ns, int64_t modified_ns, uint32_t which)
 {
-    const uint32_t given = WASI_SET_ACCESSED | WASI_SET_MODIFIED;
     const uint32_t now = WASI_SET_ACCESSED_NOW | WASI_SET_MODIFIED_NOW;
-    if ((which & ~(given | now)) || ((which & given) << 1 & which))
+    if (!time_flags_are_sound(which))
         return WASI_EINVAL;
     place p;
     wasi_error error = resolve_existing(f, path, following(follow), &p);

@@ -1,15 +1,6 @@
 #include "core/files/resolve.h"
 
-enum { MOST_LINKS = 40 };
-
-/* What is left of the path, and of each link's target that is being followed. Each starts at a name, and none is empty.
- */
-typedef struct {
-    bytes rest[MOST_LINKS + 1];
-    size_t depth;
-} walk;
-
-static void walk_push(walk *w, bytes path)
+void walk_push(path_walk *w, bytes path)
 {
     while (path.len && path.ptr[0] == '/')
         path = bytes_from(path, 1);
@@ -17,7 +8,7 @@ static void walk_push(walk *w, bytes path)
         w->rest[w->depth++] = path;
 }
 
-static bytes walk_next(walk *w, bool *slash)
+bytes walk_next(path_walk *w, bool *slash)
 {
     bytes path = w->rest[--w->depth];
     const char *end = memchr(path.ptr, '/', path.len);
@@ -27,7 +18,7 @@ static bytes walk_next(walk *w, bool *slash)
     return name;
 }
 
-static wasi_error step(const files *f, node *folder, bytes name, node **out)
+wasi_error tree_step(const files *f, node *folder, bytes name, node **out)
 {
     if (folder->type != WASI_TYPE_FOLDER)
         return WASI_ENOTDIR;
@@ -59,7 +50,7 @@ wasi_error resolve(files *f, bytes path, last_part last, place *out)
     if (error || (error = tree_prepare(f)))
         return error;
     place p = { .folder = f->root, .node = f->root };
-    walk w;
+    path_walk w;
     w.depth = 0;
     walk_push(&w, path);
     for (int links = 0; w.depth;) {
@@ -69,7 +60,7 @@ wasi_error resolve(files *f, bytes path, last_part last, place *out)
         p.folder = p.node;
         p.name = walk_next(&w, &slash);
         p.slash |= slash && !w.depth;
-        if ((error = step(f, p.folder, p.name, &p.node)))
+        if ((error = tree_step(f, p.folder, p.name, &p.node)))
             return error;
         bool follow = w.depth || last == LAST_FOLLOW || (last == LAST_KEEP && p.slash);
         if (!follow || !p.node || p.node->type != WASI_TYPE_SYMLINK)

@@ -18,6 +18,26 @@ typedef struct {
     bool slash;   /* the path ends in a slash, so it means a folder */
 } place;
 
+enum { MOST_LINKS = 40 };
+
+/* What is left of the path, and of each link's target that is being followed. Each starts at a name, and none is empty.
+ */
+typedef struct {
+    bytes rest[MOST_LINKS + 1];
+    size_t depth;
+} path_walk;
+
+void walk_push(path_walk *w, bytes path);
+
+/* Takes the next name, and tells whether a slash follows it. */
+bytes walk_next(path_walk *w, bool *slash);
+
+/* From a folder to what it has under a name, or NULL. */
+wasi_error tree_step(const files *f, node *folder, bytes name, node **out);
+
+/* How an open treats the last part of its path. */
+last_part open_last_part(bytes path, open_request request);
+
 /* Refuses a path that is empty, too long or holds a NUL. */
 wasi_error path_check(bytes path);
 

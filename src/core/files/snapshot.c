@@ -3,9 +3,35 @@
 #include "core/base/arena.h"
 #include "core/base/mem.h"
 #include "core/base/wire.h"
+#include "core/files/host_folder.h"
 #include "core/files/tree.h"
 
-enum { HANDLE_READS = 1, HANDLE_WRITES = 2, HANDLE_APPENDS = 4 };
+enum { HANDLE_READS = 1, HANDLE_WRITES = 2, HANDLE_APPENDS = 4, HANDLE_IS_OUTSIDE = 8 };
+
+/* No node has this number. It marks the record of what scripts have added to host folders. */
+enum { HOST_USAGE = 0 };
+
+void stat_put(const wasi_filestat *info, buf *out)
+{
+    const uint64_t fields[] = { info->device, info->inode, info->type, info->mode, info->links, info->size,
+                                (uint64_t)info->accessed_ns, (uint64_t)info->modified_ns, (uint64_t)info->changed_ns };
+    for (size_t i = 0; i < COUNT(fields); i++)
+        wire_put(out, fields[i]);
+}
+
+wasi_filestat stat_read(wire *w)
+{
+    wasi_filestat info = { .device = wire_number(w) };
+    info.inode = wire_number(w);
+    info.type = (uint8_t)wire_number_to(w, WASI_TYPE_SYMLINK);
+    info.mode = (uint32_t)wire_number_to(w, 07777);
+    info.links = wire_number(w);
+    info.size = wire_number_to(w, INT64_MAX);
+    info.accessed_ns = (int64_t)wire_number(w);
+    info.modified_ns = (int64_t)wire_number(w);
+    info.changed_ns = (int64_t)wire_number(w);
+    return info;
+}
 
 static void put_content(const node *n, buf *out)
 {
@@ -78,6 +104,18 @@ static bool is_first_sight(map *seen, arena *a, const node *n, buf *out)
     return true;
 }
 
+static void put_handle(const file_handle *h, buf *out)
+{
+    const outside *o = h->outside;
+    wire_put(out, h->node ? h->node->inode : 0);
+    wire_put(out, h->read * HANDLE_READS | h->write * HANDLE_WRITES | h->append * HANDLE_APPENDS | (o ? HANDLE_IS_OUTSIDE : 0));
+    if (o) {
+        wire_put(out, o->flags);
+        stat_put(&o->info, out);
+        wire_put_bytes(out, outside_content(o));
+    }
+}
+
 void files_snapshot(const files *f, int64_t since_ns, buf *out)
 {
     wire_put(out, (uint64_t)f->now_ns);
@@ -87,10 +125,14 @@ void files_snapshot(const files *f, int64_t since_ns, buf *out)
     wire_put(out, f->handle_slots);
     for (uint32_t slot = 0; slot < f->handle_slots; slot++) {
         const file_handle *h = &f->handles[slot];
-        wire_put(out, h->node ? h->node->inode : 0);
-        wire_put(out, h->read * HANDLE_READS | h->write * HANDLE_WRITES | h->append * HANDLE_APPENDS);
+        put_handle(h, out);
         if (h->node)
             push(&stack, h->node);
+    }
+    if (f->host_bytes || f->host_entries) {
+        wire_put(out, HOST_USAGE);
+        wire_put(out, f->host_bytes);
+        wire_put(out, f->host_entries);
     }
     if (f->root)
         push(&stack, f->root);
@@ -128,6 +170,7 @@ typedef struct {
     arena arena;
     map nodes;
     buf folders; /* made, and not yet filled */
+    uint64_t host_bytes, host_entries;
     wasi_error error;
 } restorer;
 
@@ -139,15 +182,20 @@ static stored_node *find_stored(const restorer *r, uint64_t inode)
 static void read_node(restorer *r, wire *w)
 {
     uint64_t inode = wire_number(w);
+    if (inode == HOST_USAGE) {
+        r->host_bytes = wire_number(w);
+        r->host_entries = wire_number(w);
+        return;
+    }
     node about = { .inode = inode, .type = (uint8_t)wire_number_to(w, WASI_TYPE_SYMLINK) };
-    about.traits = (uint8_t)wire_number_to(w, NODE_STAYS | NODE_FOREIGN);
+    about.traits = (uint8_t)wire_number_to(w, NODE_ALL_TRAITS);
     about.mode = (uint16_t)wire_number_to(w, 07777);
     about.accessed_ns = (int64_t)wire_number(w);
     about.modified_ns = (int64_t)wire_number(w);
     about.changed_ns = (int64_t)wire_number(w);
     bytes data = wire_bytes(w);
     bool is_link = about.type == WASI_TYPE_SYMLINK;
-    wire_expect(w, inode && about.type >= WASI_TYPE_DEVICE && about.type != WASI_TYPE_FILE + 1 &&
+    wire_expect(w, about.type >= WASI_TYPE_DEVICE && about.type != WASI_TYPE_FILE + 1 &&
                        (!is_link || (data.len && data.len <= WASI_PATH_MOST && !memchr(data.ptr, 0, data.len))));
     stored_node *stored = find_stored(r, inode);
     if (!stored && (stored = arena_alloc(&r->arena, sizeof *stored))) {
@@ -187,19 +235,13 @@ static node *make_node(restorer *r, stored_node *stored)
     return stored->made = n;
 }
 
-static bool is_name(bytes name)
-{
-    return name.len && name.len <= WASI_NAME_MOST && !memchr(name.ptr, '/', name.len) &&
-           !memchr(name.ptr, 0, name.len) && !bytes_is(name, ".") && !bytes_is(name, "..");
-}
-
 static void fill_folder(restorer *r, const stored_node *folder)
 {
     for (wire list = { folder->content }; list.rest.len && !r->error;) {
         bytes name = wire_bytes(&list);
         stored_node *stored = find_stored(r, wire_number(&list));
         bool is_folder = stored && stored->about.type == WASI_TYPE_FOLDER;
-        if (!stored || !is_name(name) || tree_find(folder->made, name) || (is_folder && stored->made)) {
+        if (!stored || !name_is_plain(name) || tree_find(folder->made, name) || (is_folder && stored->made)) {
             r->error = WASI_EINVAL;
         } else if (stored->made || make_node(r, stored)) {
             if ((r->error = tree_link(r->f, folder->made, name, stored->made)))
@@ -226,6 +268,39 @@ static void make_tree(restorer *r, stored_node *root)
         r->error = WASI_ENOMEM;
 }
 
+typedef struct {
+    uint64_t inode, access;
+    uint32_t flags;
+    wasi_filestat info;
+    bytes content;
+} stored_handle;
+
+static stored_handle read_handle(wire *w)
+{
+    stored_handle h = { .inode = wire_number(w) };
+    h.access = wire_number(w);
+    if (h.access & HANDLE_IS_OUTSIDE) {
+        h.flags = (uint32_t)wire_number_to(w, HOST_READ | HOST_WRITE | HOST_APPEND);
+        h.info = stat_read(w);
+        h.content = wire_bytes(w);
+    }
+    return h;
+}
+
+/* A host file's descriptor is opened again when it is first needed. */
+static void open_outside(restorer *r, const stored_handle *stored, file_handle *h)
+{
+    outside *o = outside_new(stored->content);
+    if (!o) {
+        r->error = WASI_ENOMEM;
+        return;
+    }
+    o->flags = stored->flags;
+    o->info = stored->info;
+    r->f->outside_bytes += o->len;
+    *h = (file_handle){ NULL, stored->access & HANDLE_READS, stored->access & HANDLE_WRITES, stored->access & HANDLE_APPENDS, o };
+}
+
 static void open_handles(restorer *r, wire *w)
 {
     files *f = r->f;
@@ -235,10 +310,13 @@ static void open_handles(restorer *r, wire *w)
         return;
     }
     for (f->handle_slots = slots; slots && !r->error; slots--) {
-        uint64_t inode = wire_number(w), access = wire_number(w);
+        stored_handle handle = read_handle(w);
+        uint64_t inode = handle.inode, access = handle.access;
         stored_node *stored = find_stored(r, inode);
         uint8_t type = stored ? stored->about.type : 0;
-        if (inode && type != WASI_TYPE_FILE && (type != WASI_TYPE_FOLDER || access & ~(uint64_t)HANDLE_READS)) {
+        if (access & HANDLE_IS_OUTSIDE) {
+            open_outside(r, &handle, &f->handles[f->handle_slots - slots]);
+        } else if (inode && type != WASI_TYPE_FILE && (type != WASI_TYPE_FOLDER || access & ~(uint64_t)HANDLE_READS)) {
             r->error = WASI_EINVAL;
         } else if (stored && (stored->made || make_node(r, stored))) {
             stored->made->handles++;
@@ -270,8 +348,9 @@ static void restore(restorer *r, const bytes *snapshots, size_t count)
         last_inode = wire_number_to(&w, INT64_MAX);
         root = wire_number(&w);
         handles = w;
-        for (uint64_t fields = 2 * wire_number_to(&w, FILES_MOST_HANDLES); fields; fields--)
-            wire_number(&w);
+        for (uint64_t slots = wire_number_to(&w, FILES_MOST_HANDLES); slots; slots--)
+            read_handle(&w);
+        r->host_bytes = r->host_entries = 0;
         while (w.rest.len && !r->error)
             read_node(r, &w);
         if (w.failed)
@@ -281,6 +360,8 @@ static void restore(restorer *r, const bytes *snapshots, size_t count)
         make_tree(r, find_stored(r, root));
     if (!r->error)
         open_handles(r, &handles);
+    if (!r->error && !(r->error = tree_check_room(r->f, r->host_bytes, r->host_entries)))
+        tree_set_host_usage(r->f, r->host_bytes, r->host_entries);
     if (!r->error)
         restore_times(r);
     r->f->now_ns = (int64_t)now_ns;

@@ -4,6 +4,14 @@
 
 enum { FOLDER_SIZE = 4096, NS_PER_MS = 1000000 };
 
+const char *wasi_error_words(uint64_t error)
+{
+#define WORDS(name, number, words) [number] = (words),
+    static const char *const words[] = { WASI_ERRORS(WORDS) };
+#undef WORDS
+    return error < COUNT(words) && words[error] ? words[error] : words[WASI_EIO];
+}
+
 void files_set_clock(files *f, int64_t now_ms)
 {
     int64_t now_ns = now_ms > 0 && now_ms < INT64_MAX / NS_PER_MS / 2 ? now_ms * NS_PER_MS : 0;
@@ -66,6 +74,31 @@ node *tree_find(const node *folder, bytes name)
 {
     const entry *e = map_find(&folder->entries, name);
     return e ? e->node : NULL;
+}
+
+node *tree_at(const files *f, bytes path)
+{
+    node *n = f->root;
+    for (size_t at = 0; n && at + 1 < path.len;) {
+        bytes name = path_part(path, at);
+        n = n->type == WASI_TYPE_FOLDER ? tree_find(n, name) : NULL;
+        at += name.len + 1;
+    }
+    return n;
+}
+
+bool name_is_plain(bytes name)
+{
+    return name.len && name.len <= WASI_NAME_MOST && !memchr(name.ptr, '/', name.len) &&
+           !memchr(name.ptr, 0, name.len) && !bytes_is(name, ".") && !bytes_is(name, "..");
+}
+
+void tree_set_host_usage(files *f, uint64_t host_bytes, uint64_t host_entries)
+{
+    f->usage.bytes = f->usage.bytes - f->host_bytes + host_bytes;
+    f->usage.entries = f->usage.entries - f->host_entries + host_entries;
+    f->host_bytes = host_bytes;
+    f->host_entries = host_entries;
 }
 
 node *tree_new_node(files *f, wasi_type type, bytes target)
@@ -182,17 +215,23 @@ wasi_error tree_move(files *f, node *folder, bytes name, node *new_folder, bytes
 }
 
 /* Climbs back by each folder's parent, since the tree may be as deep as the quota of entries. */
-static void free_tree(files *f)
+void tree_empty(files *f, node *top)
 {
-    for (node *folder = f->root; folder;) {
+    for (node *folder = top; folder && folder->type == WASI_TYPE_FOLDER;) {
         const entry *e = map_first(&folder->entries);
         if (e && e->node->type == WASI_TYPE_FOLDER && e->node->entries.count)
             folder = e->node;
         else if (e)
             tree_remove(f, folder, e->by_name.key);
         else
-            folder = folder->parent;
+            folder = folder == top ? NULL : folder->parent;
     }
+}
+
+static void free_tree(files *f)
+{
+    tree_empty(f, f->root);
+    tree_set_host_usage(f, 0, 0);
     mem_free(f->root);
     f->root = NULL;
 }

@@ -2,6 +2,7 @@
 
 #include "core/abi.h"
 #include "core/base/json.h"
+#include "core/journal/log_files.h"
 
 /* What became of a script or a call, which later entries tell. */
 typedef struct {
@@ -24,12 +25,12 @@ typedef struct {
 
 bool log_lists(entry_kind kind)
 {
-    return kind == ENTRY_START || kind == ENTRY_CALL;
+    return kind == ENTRY_START || kind == ENTRY_CALL || kind == ENTRY_FILE_EFFECT;
 }
 
 bool log_uses(entry_kind kind)
 {
-    return log_lists(kind) || kind == ENTRY_END || kind == ENTRY_ANSWER || kind == ENTRY_LATE ||
+    return log_lists(kind) || entry_logs_file(kind) || kind == ENTRY_END || kind == ENTRY_ANSWER || kind == ENTRY_LATE ||
            kind == ENTRY_ABANDON || kind == ENTRY_RULING || kind == ENTRY_RELEASE;
 }
 
@@ -88,7 +89,7 @@ static void find_endings(const journal *j, size_t at, endings *found)
             found->replayable_from = at;
         } else if (entry.kind == ENTRY_FULL) {
             found->replayable_from = SIZE_MAX;
-        } else if (log_uses(entry.kind)) {
+        } else if (log_uses(entry.kind) && !entry_logs_file(entry.kind)) {
             ending *call = ending_at(&found->calls, entry.id - found->first_call);
             if (call)
                 note_answer(call, &entry);
@@ -160,14 +161,17 @@ void log_write(const journal *j, size_t from, bool with_scripts, buf *out)
     buf_add_char(out, '[');
     if (found.dropped)
         buf_printf(out, "{\"kind\":\"gap\",\"dropped\":%llu}", (unsigned long long)found.dropped);
-    size_t scripts = 0, calls = 0, number = 1;
+    size_t scripts = 0, calls = 0, lines = found.dropped > 0, number = 1;
     for (journal_entry entry; !out->failed && journal_read(j, &from, &entry); number++) {
         bool is_script = entry.kind == ENTRY_START && with_scripts;
-        if (!is_script && entry.kind != ENTRY_CALL)
+        bool is_file = entry.kind == ENTRY_FILE_EFFECT && with_scripts;
+        if (!is_script && !is_file && entry.kind != ENTRY_CALL)
             continue;
-        if (scripts || calls || found.dropped)
+        if (lines++)
             buf_add_char(out, ',');
-        const ending *end = is_script ? ending_at(&found.scripts, scripts++) : ending_at(&found.calls, calls++);
+        if (is_file)
+            file_log_write(j, &entry, from, out);
+        const ending *end = is_file ? NULL : is_script ? ending_at(&found.scripts, scripts++) : ending_at(&found.calls, calls++);
         if (end)
             (is_script ? write_script : write_call)(out, &entry, end);
         if (is_script && from <= found.replayable_from)

@@ -330,6 +330,8 @@ static void act(hutch_sandbox *box, const journal_entry *entry, size_t entry_at)
         box->broker.last_id = entry->id;
     if (entry->kind == ENTRY_OPTIONS)
         act_options(box, entry);
+    else if (entry->kind == ENTRY_MOUNTS)
+        p->status = mounts_apply(box, entry, false, p->err);
     else if (entry->kind == ENTRY_QUERY)
         need_memory(box, query_remember(box, entry->name, entry->data));
     else if (entry->kind == ENTRY_FULL)
@@ -373,6 +375,8 @@ static void recall(hutch_sandbox *box, size_t from)
     while (p->at < from && p->status == HUTCH_OK && entry_read(p->entries, &p->at, &entry))
         if (entry.kind == ENTRY_OPTIONS || entry.kind == ENTRY_QUERY || entry.kind == ENTRY_BASE)
             act(box, &entry, 0);
+        else if (entry.kind == ENTRY_MOUNTS)
+            p->status = mounts_apply(box, &entry, true, p->err);
         else if (entry.kind == ENTRY_CALL)
             box->broker.last_id = entry.id;
     run *r = &box->run;

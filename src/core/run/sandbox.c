@@ -107,7 +107,7 @@ bool sandbox_record_options(hutch_sandbox *box)
         .note = { text, (size_t)(end - text) },
     };
     query_forget(box);
-    return journal_add(&box->journal, &entry);
+    return journal_add(&box->journal, &entry) && mounts_record(box);
 }
 
 static void set_limits(hutch_sandbox *box, const hutch_limits *limits)
@@ -127,6 +127,7 @@ hutch_status sandbox_apply_options(hutch_sandbox *box, const journal_entry *opti
     if (hutch_limits_resolve(&limits, NULL) != HUTCH_OK)
         return fail(err, HUTCH_BAD_SAVE, "the save is damaged, in its limits");
     set_limits(box, &limits);
+    mounts_close(&box->mounts);
     query_forget(box);
     buf_truncate(&box->env, 0);
     buf_truncate(&box->timezone, 0);
@@ -162,6 +163,8 @@ static hutch_status go_live(hutch_sandbox *box, const hutch_options *options, hu
     hutch_status status = box->is_loaded ? read_limits(box, options->limits, err) : HUTCH_OK;
     if (status == HUTCH_OK && (box->is_loaded || options->env_count)) /* now the authority is there to choose */
         status = read_surroundings(box, options, err);
+    if (status == HUTCH_OK)
+        status = mounts_open(box, options, err);
     history_make_room(box);
     if (status == HUTCH_OK && !sandbox_record_options(box))
         status = fail_memory(err);
@@ -259,6 +262,7 @@ void hutch_sandbox_free(hutch_sandbox *box)
     authority_free(box->authority);
     tools_free(box->tools);
     files_free(&box->files);
+    mounts_close(&box->mounts);
     journal_free(&box->journal);
     state_close(&box->state);
     query_forget(box);
@@ -286,7 +290,7 @@ hutch_status hutch_describe(hutch_sandbox *box, hutch_data **out, hutch_error *e
 {
     buf text = { 0 };
     describe_sandbox(box->tools, box->authority, &box->limits, &text);
-    files_describe(&box->files, &text);
+    files_describe(box, &text);
     return data_from_buf_take(&text, out, err);
 }
 

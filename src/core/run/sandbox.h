@@ -1,7 +1,7 @@
 /* The sandbox and its run in progress, as the files of this folder share them. */
 #pragma once
 
-#include "core/files/files.h"
+#include "core/files/mounts.h"
 #include "core/journal/journal.h"
 #include "core/platform.h"
 #include "core/policy/authority.h"
@@ -90,6 +90,7 @@ struct hutch_sandbox {
     map told; /* the answers to queries that the journal already has */
     bool is_loaded, lost_variables;
     files files;
+    mounts mounts;
     broker broker;
     guest *guest; /* made for the first run, and again after a hard stop */
     run run;

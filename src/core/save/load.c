@@ -175,6 +175,8 @@ static hutch_status load_without_variables(hutch_sandbox *box, saved *s, hutch_e
     journal_entry end = { ENTRY_END, .time = platform_wall_ms(), .id = 1, .number = HUTCH_RAN_ERROR };
     end.data = BYTES("The run was dropped when the sandbox was loaded without its variables.");
     box->lost_variables = true;
+    if (status == HUTCH_OK)
+        status = mounts_recall(box, err);
     if (status == HUTCH_OK && ((in_run && !journal_add(&box->journal, &end)) || !history_fold(box)))
         return fail_memory(err);
     return status;
