@@ -8,6 +8,12 @@ from _collections_abc import Mapping
 
 from ._native import Error, Machine
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import builtins
+
+    from ._records import Change
+
 
 class Files:
     """The files of a sandbox. A relative path starts from /workspace.
@@ -21,29 +27,45 @@ class Files:
 
     def read(self, path: str | os.PathLike[str]) -> bytes:
         """The whole content of a file."""
-        return self._machine.read_file(_path(path))
+        return self._machine.read_file(path_bytes(path))
 
     def write(self, path: str | os.PathLike[str], data: str | bytes | bytearray | memoryview) -> None:
         """Makes or replaces a file, and makes the folders above it. Text is written as UTF-8."""
-        self._machine.write_file(_path(path), _content(path, data))
+        self._machine.write_file(path_bytes(path), content_bytes(path, data))
 
     def list(self, path: str | os.PathLike[str] = "/workspace") -> list[str]:
         """The names in a folder, in order."""
-        return self._machine.list_files(_path(path)).decode(errors="surrogateescape").split("\0")[:-1]
+        return self._machine.list_files(path_bytes(path)).decode(errors="surrogateescape").split("\0")[:-1]
 
     def remove(self, path: str | os.PathLike[str]) -> None:
         """Removes a file, or a folder with all that is in it."""
-        self._machine.remove_file(_path(path))
+        self._machine.remove_file(path_bytes(path))
+
+    def changes(self) -> builtins.list[Change]:
+        """How the overlays differ from their host folders, in the order in which `apply` would go."""
+        from ._records import Change
+
+        return [Change(change) for change in self._machine.file_changes()]
+
+    def diff(self) -> str:
+        """The same as a unified diff."""
+        from ._diff import unified
+
+        return unified(self._machine)
+
+    def apply(self) -> None:
+        """Makes those changes in the host folders."""
+        self._machine.apply_changes()
 
 
 def write_all(machine: Machine, files: object) -> None:
     if not isinstance(files, Mapping):
         raise Error(f"files must be a dict of contents by path, not {type(files).__name__}")
     for path, data in files.items():
-        machine.write_file(_path(path), _content(path, data))
+        machine.write_file(path_bytes(path), content_bytes(path, data))
 
 
-def _path(path: object) -> bytes:
+def path_bytes(path: object) -> bytes:
     text = os.fspath(path) if isinstance(path, os.PathLike) else path
     if not isinstance(text, str):
         raise Error(f"a path must be a str, not {type(text).__name__}")
@@ -55,7 +77,7 @@ def _path(path: object) -> bytes:
         raise Error(f"the path has a lone surrogate at index {problem.start}") from None
 
 
-def _content(path: object, data: object) -> bytes:
+def content_bytes(path: object, data: object) -> bytes:
     if isinstance(data, bytes | bytearray | memoryview):
         return bytes(data)
     if not isinstance(data, str):
@@ -98,6 +120,7 @@ _ERRORS: dict[int, tuple[type[FileError], int]] = {
     44: (MissingError, errno.ENOENT),
     51: (FileError, errno.ENOSPC),
     54: (NoFolderError, errno.ENOTDIR),
+    55: (FileError, errno.ENOTEMPTY),
     60: (FileError, errno.ENXIO),
     63: (RefusedError, errno.EPERM),
     69: (FileError, errno.EROFS),

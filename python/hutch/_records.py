@@ -45,6 +45,32 @@ class ScriptRecord(_Record):
     status: str | None
 
 
+class FileRecord(_Record):
+    """A file operation. A rename or a link also has `to`."""
+
+    __slots__ = ()
+
+    kind: Literal["file"]
+    time: int
+    op: Literal["read", "write", "list", "stat", "mkdir", "remove", "rename", "link", "chmod", "touch"]
+    path: str
+    to: str
+    verdict: Literal["allow", "deny"]
+    rule: str | None
+    outcome: Literal["ok", "error"] | None
+    error: str | None
+
+
+class Change(_Record):
+    """One way in which an overlay differs from its host folder."""
+
+    __slots__ = ()
+
+    path: str
+    change: Literal["added", "modified", "removed"]
+    type: Literal["file", "folder", "other"]
+
+
 class Gap(_Record):
     """Stands for the oldest entries, which the limit on history has dropped."""
 
@@ -66,7 +92,7 @@ class Pending(_Record):
     in_doubt: bool
 
 
-_KINDS: dict[str | None, type[_Record]] = {"call": CallRecord, "script": ScriptRecord, "gap": Gap, None: Pending}
+_KINDS: dict[str | None, type[_Record]] = {"call": CallRecord, "script": ScriptRecord, "file": FileRecord, "gap": Gap, None: Pending}
 
 
 def records(entries: list[dict[str, Any]]) -> list[Any]:

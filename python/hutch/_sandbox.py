@@ -13,7 +13,8 @@ if TYPE_CHECKING:
     from ._asking import OnAsk
     from ._files import Files
     from ._limits import Limits
-    from ._records import CallRecord, Gap, Pending, ScriptRecord
+    from ._mounts import Mount
+    from ._records import CallRecord, FileRecord, Gap, Pending, ScriptRecord
     from ._saves import Store
     from ._toolbox import Handler
 
@@ -43,6 +44,7 @@ class Sandbox:
         context: Values for the policy's `$names`. Tools get them as `Call.context`.
         known_tools: Tools that the policy may name though they are absent here.
         files: Text or bytes by path, there from the start of a new sandbox. A relative path starts from /workspace.
+        mounts: Host folders, by where scripts see them. Each is read-only, unless it is a `Mount` with another mode.
         env: The environment variables that scripts see.
         timezone: An IANA name.
         limits: What a run may use.
@@ -63,6 +65,7 @@ class Sandbox:
         context: "Mapping[str, Any] | None" = None,
         known_tools: "Iterable[str] | None" = None,
         files: "Mapping[str, str | bytes] | None" = None,
+        mounts: "Mapping[str, str | PathLike[str] | Mount] | None" = None,
         env: "Mapping[str, str] | None" = None,
         timezone: str = "UTC",
         limits: "Limits | None" = None,
@@ -81,6 +84,8 @@ class Sandbox:
             self._settings, self._handlers = options.build(tools, policy, context, known_tools, env, timezone, limits)
         if on_ask is not None and not callable(on_ask):
             raise Error(f"on_ask must be a function, not {type(on_ask).__name__}")
+        if mounts is not None:
+            self._settings["mounts"] = _load("_mounts").declare(mounts)
         if state is key is _origin is None:  # type: ignore[comparison-overlap]
             self._machine = Machine(**self._settings)
         else:
@@ -204,7 +209,7 @@ class Sandbox:
         return files
 
     @property
-    def log(self) -> "list[CallRecord | ScriptRecord | Gap]":
+    def log(self) -> "list[CallRecord | FileRecord | ScriptRecord | Gap]":
         """Every script and every call so far, denied ones included."""
         from ._records import records
 

@@ -41,3 +41,26 @@ PyObject *machine_remove_file(machine *self, PyObject *path)
     hutch_error err;
     return machine_leave_with(self, hutch_file_remove(self->box, text, &err), NULL, &err, AS_NONE);
 }
+
+PyObject *machine_read_original(machine *self, PyObject *path)
+{
+    return look(self, path, hutch_file_original);
+}
+
+PyObject *machine_file_changes(machine *self, PyObject *unused)
+{
+    if (!machine_enter(self))
+        return NULL;
+    hutch_data *data = NULL;
+    hutch_error err;
+    hutch_status status = hutch_file_changes(self->box, &data, &err);
+    return machine_leave_with(self, status, data, &err, AS_JSON);
+}
+
+PyObject *machine_apply_changes(machine *self, PyObject *unused)
+{
+    if (!machine_enter(self))
+        return NULL;
+    hutch_error err;
+    return machine_leave_with(self, hutch_file_apply(self->box, &err), NULL, &err, AS_NONE);
+}

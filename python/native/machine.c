@@ -340,6 +340,7 @@ static void dealloc(machine *self)
         hutch_sandbox_free(self->box);
     Py_XDECREF(self->on_output);
     Py_XDECREF(self->store);
+    Py_XDECREF(self->file_hook);
     PyObject_Free(self);
     Py_DECREF(type);
 }
@@ -367,6 +368,9 @@ static PyMethodDef methods[] = {
     METHOD("read_file", machine_read_file, METH_O),
     METHOD("list_files", machine_list_files, METH_O),
     METHOD("write_file", machine_write_file, METH_VARARGS),
+    METHOD("read_original", machine_read_original, METH_O),
+    METHOD("file_changes", machine_file_changes, METH_NOARGS),
+    METHOD("apply_changes", machine_apply_changes, METH_NOARGS),
     METHOD("remove_file", machine_remove_file, METH_O),
     { 0 },
 };

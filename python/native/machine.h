@@ -15,6 +15,7 @@ typedef struct {
     bool running, closed;
     PyObject *on_output;
     PyObject *store;     /* of the state, if it is the application's own */
+    PyObject *file_hook; /* from file_hook_from_function() */
     PyThreadState *away; /* of the thread inside hutch_step() */
     PyObject *raised[3]; /* what a callback raised, until hutch_step() returns */
 } machine;
@@ -38,6 +39,17 @@ PyObject *machine_read_file(machine *self, PyObject *path);
 PyObject *machine_list_files(machine *self, PyObject *path);
 PyObject *machine_write_file(machine *self, PyObject *args);
 PyObject *machine_remove_file(machine *self, PyObject *path);
+PyObject *machine_read_original(machine *self, PyObject *path);
+PyObject *machine_file_changes(machine *self, PyObject *unused);
+PyObject *machine_apply_changes(machine *self, PyObject *unused);
+
+/* mounts.c. Either object may be NULL. */
+
+/* `mounts` is a tuple of (path, host path, mode). Release options->mounts with PyMem_Free(). */
+bool mounts_from_tuple(PyObject *mounts, hutch_options *options);
+
+/* options->file_effect_user becomes a new reference, which must outlive the sandbox. It does not keep `function`. */
+bool file_hook_from_function(PyObject *function, hutch_options *options);
 
 /* saves.c */
 PyObject *machine_condition(machine *self, PyObject *unused);

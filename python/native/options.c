@@ -64,15 +64,16 @@ static hutch_sandbox *make_sandbox(hutch_options *options, machine *source)
 
 PyObject *machine_from_args(PyObject *args, PyObject *keywords)
 {
-    static char *names[] = { "tools",   "policy",     "context", "known_tools", "env", "timezone", "limits", "saved",
+    static char *names[] = { "mounts", "on_file_effect", "tools",   "policy",     "context", "known_tools", "env", "timezone", "limits", "saved",
                              "fork_of", "state_path", "store",   "content",     "key", "flags",    NULL };
     hutch_limits limits;
     hutch_options options = { .size = sizeof options, .limits = &limits };
     PyObject *tools = NULL, *known_tools = NULL, *env = NULL, *figures = NULL, *source = NULL, *store = NULL,
              *content = NULL;
     Py_ssize_t policy_len = 0, saved_len = 0, key_len = 0, unused;
+    PyObject *mounts = NULL, *on_file_effect = NULL;
     unsigned long long flags = 0;
-    if (!PyArg_ParseTupleAndKeywords(args, keywords, "|$O!z#z#O!O!z#O!y#O!yOSy#K", names, &PyTuple_Type, &tools,
+    if (!PyArg_ParseTupleAndKeywords(args, keywords, "|$O!OO!z#z#O!O!z#O!y#O!yOSy#K", names, &PyTuple_Type, &mounts, &on_file_effect, &PyTuple_Type, &tools,
                                      &options.policy, &policy_len, &options.context, &unused, &PyTuple_Type,
                                      &known_tools, &PyTuple_Type, &env, &options.timezone, &unused, &PyTuple_Type,
                                      &figures, &options.saved, &saved_len, machine_type, &source, &options.state_path,
@@ -84,16 +85,21 @@ PyObject *machine_from_args(PyObject *args, PyObject *keywords)
     options.flags = flags;
     hutch_store callbacks;
     options.store = store ? &callbacks : NULL;
-    bool ready = limits_from_tuple(figures, &limits) && read_tools(tools, &options) &&
+    bool ready = limits_from_tuple(figures, &limits) && read_tools(tools, &options) && mounts_from_tuple(mounts, &options) && file_hook_from_function(on_file_effect, &options) &&
                  read_texts(known_tools, &options.known_tools, &options.known_tool_count) &&
                  read_texts(env, &options.env, &options.env_count) &&
                  (!store || store_from_object(store, content, &callbacks));
     hutch_sandbox *box = ready ? make_sandbox(&options, (machine *)source) : NULL;
     PyMem_Free((void *)options.tools);
+    PyMem_Free((void *)options.mounts);
     PyMem_Free((void *)options.known_tools);
     PyMem_Free((void *)options.env);
     PyObject *made = box ? machine_wrap_take(box, &limits) : NULL;
     if (made)
         ((machine *)made)->store = Py_XNewRef(store);
+    if (made)
+        ((machine *)made)->file_hook = options.file_effect_user;
+    else
+        Py_XDECREF((PyObject *)options.file_effect_user);
     return made;
 }

@@ -57,6 +57,11 @@ static bool take_env(settings *to, const char *value)
     return append_take(&to->env, entry);
 }
 
+static bool take_mount(settings *to, const char *value)
+{
+    return append_take(&to->mounts, strdup(value));
+}
+
 static bool take_limit(settings *to, const char *value)
 {
     size_t name_len = strcspn(value, "=");
@@ -169,6 +174,7 @@ static const flag flags[] = {
     { "--tool", "NAME=COMMAND", FLAGS_SANDBOX, true, take_tool, "offer a host program: JSON in, the result out" },
     { "--policy", "FILE", FLAGS_SANDBOX, false, take_policy, "allow only what these rules allow" },
     { "--context", "JSON", FLAGS_SANDBOX, false, take_context, "an object that holds the policy's $names" },
+    { "--mount", "HOST:GUEST", FLAGS_SANDBOX, true, take_mount, "show a host folder, read-only; add :rw or :overlay" },
     { "--env", "NAME[=VALUE]", FLAGS_SANDBOX, true, take_env, "set a variable, or pass on this process's" },
     { "--tz", "ZONE", FLAGS_SANDBOX, true, take_timezone, "the time zone, such as Europe/Paris (default UTC)" },
     { "--cpu", "TIME", FLAGS_SANDBOX, true, take_cpu, "the same as --limit cpu_seconds=TIME" },
@@ -255,7 +261,7 @@ bool flags_parse(const char *command, unsigned sets, char **args, settings *out)
 
 void settings_free(settings *given)
 {
-    const string_list lists[] = { given->tool_names, given->tool_commands, given->env };
+    const string_list lists[] = { given->tool_names, given->tool_commands, given->mounts, given->env };
     for (size_t i = 0; i < COUNT(lists); i++) {
         for (size_t j = 0; j < lists[i].count; j++)
             free(lists[i].at[j]);

@@ -26,6 +26,7 @@ typedef struct {
     const char *policy_path, *context, *timezone;
     string_list tool_names, tool_commands; /* in step */
     string_list env;
+    string_list mounts; /* as given */
     hutch_limits limits;
     const char *state_path, *key_path, *by;
     bool reset_variables, cancel, html;

@@ -28,7 +28,7 @@ void entry_add_time(buf *out, int64_t ms)
 
 void entry_add_subject(buf *out, const json *entry)
 {
-    static const char *const naming[] = { "tool", "operation", "method", "url", "path", "to" };
+    static const char *const naming[] = { "tool", "op", "method", "url", "path", "to" };
     size_t start = out->len;
     for (size_t i = 0; i < COUNT(naming); i++) {
         bytes word = entry_text(entry, naming[i]);

@@ -2,6 +2,7 @@
 
 #include "cli/asking.h"
 #include "cli/cli.h"
+#include "cli/mount_flags.h"
 #include "cli/text_file.h"
 
 #include <errno.h>
@@ -55,6 +56,11 @@ static bool make_sandbox(session *s, const buf *policy, const buf *key)
     hutch_tool *list = calloc(given->tool_names.count + 1, sizeof *list);
     if (!list)
         return complain("out of memory");
+    hutch_mount *mounts = mounts_parse(&given->mounts);
+    if (!mounts) {
+        free(list);
+        return false;
+    }
     for (size_t i = 0; i < given->tool_names.count; i++)
         list[i] = (hutch_tool){ .size = sizeof *list, .name = given->tool_names.at[i] };
     const hutch_options options = {
@@ -67,6 +73,8 @@ static bool make_sandbox(session *s, const buf *policy, const buf *key)
         .context = given->context,
         .env = (const char *const *)given->env.at,
         .env_count = given->env.count,
+        .mounts = mounts,
+        .mount_count = given->mounts.count,
         .timezone = given->timezone,
         .flags = given->reset_variables ? HUTCH_WITHOUT_VARIABLES : 0,
         .state_path = given->state_path,
@@ -76,6 +84,7 @@ static bool make_sandbox(session *s, const buf *policy, const buf *key)
     hutch_error err;
     hutch_status status = hutch_sandbox_new(&options, &s->box, &err);
     free(list);
+    free(mounts);
     if (status == HUTCH_BAD_POLICY && given->policy_path)
         return complain("%s: %s", given->policy_path, err.message);
     return status == HUTCH_OK || complain("%s", err.message);
