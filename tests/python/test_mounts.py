@@ -272,6 +272,7 @@ def test_an_overlay_is_listed_diffed_and_applied(data: Path) -> None:
     assert sh(box, "cat /data/a.txt") == "the host's again"
 
 
+@pytest.mark.filterwarnings("ignore:.*folded")
 def test_an_overlay_is_in_saves_and_forks(data: Path) -> None:
     box = mounted(data, "overlay")
     sh(box, "echo mine > /data/a.txt; rm /data/sub/b.txt")
@@ -302,7 +303,6 @@ def random_script(rng: random.Random) -> str:
     return f"cd /data\n{body}find . -printf '%p %y %m\\n'; grep -r '' . || true"
 
 
-@pytest.mark.filterwarnings("ignore:.*folded")
 @pytest.mark.parametrize("seed", range(40))
 def test_an_overlay_does_what_the_host_would(tmp_path: Path, seed: int) -> None:
     real, lower = make_tree(tmp_path / "real"), make_tree(tmp_path / "lower")

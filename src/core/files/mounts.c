@@ -2,6 +2,7 @@
 
 #include "core/base/mem.h"
 #include "core/files/resolve.h"
+#include "core/policy/path_pattern.h"
 #include "core/run/sandbox.h"
 
 const mount *mounts_find(const mounts *all, bytes path)

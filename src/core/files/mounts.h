@@ -41,11 +41,6 @@ void mounts_close(mounts *all);
 
 /* In what follows, paths are absolute and resolved. */
 
-static inline bool path_is_within(bytes path, bytes folder)
-{
-    return bytes_starts(path, folder) && (path.len == folder.len || folder.len == 1 || path.ptr[folder.len] == '/');
-}
-
 /* The mount that holds this path, or NULL. */
 const mount *mounts_find(const mounts *all, bytes path);
 

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "core/files/resolve.h"
+#include "core/policy/path_pattern.h"
 #include "core/run/sandbox.h"
 
 /* For a script, the policy decides and the journal gets whatever the host answers. The application has neither. */
