@@ -92,7 +92,13 @@ class Pending(_Record):
     in_doubt: bool
 
 
-_KINDS: dict[str | None, type[_Record]] = {"call": CallRecord, "script": ScriptRecord, "file": FileRecord, "gap": Gap, None: Pending}
+_KINDS: dict[str | None, type[_Record]] = {
+    "call": CallRecord,
+    "script": ScriptRecord,
+    "file": FileRecord,
+    "gap": Gap,
+    None: Pending,
+}
 
 
 def records(entries: list[dict[str, Any]]) -> list[Any]:

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pytest
+
 from cli_support import hutch
 
 
@@ -29,7 +30,13 @@ def test_a_denial_names_its_rule_and_is_in_the_log(tmp_path: Path) -> None:
 
 @pytest.mark.parametrize(
     ("value", "message"),
-    [(".", "HOST:GUEST"), (".:data", "HOST:GUEST"), (".:/d:w", "HOST:GUEST"), (":/d", "HOST:GUEST"), ("no:/d", "No such file")],
+    [
+        (".", "HOST:GUEST"),
+        (".:data", "HOST:GUEST"),
+        (".:/d:w", "HOST:GUEST"),
+        (":/d", "HOST:GUEST"),
+        ("no:/d", "No such file"),
+    ],
 )
 def test_a_bad_mount_is_explained(tmp_path: Path, value: str, message: str) -> None:
     done = hutch("run", "--mount", value, "-c", "echo ran", cwd=tmp_path)

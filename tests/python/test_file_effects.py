@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 import pytest
-from mount_support import code_of, file_log, make_tree, sh
 
 from hutch import Effect, Mount, Sandbox, replay
+from mount_support import code_of, file_log, make_tree, sh
 
 
 @pytest.fixture
@@ -68,7 +68,9 @@ def test_it_denies_also_by_failing(data: Path, on_effect: Any, note: str) -> Non
 
 def test_a_change_is_checked_again(data: Path) -> None:
     def redirect(effect: Effect) -> None:
-        effect.path = {"/workspace/b": "/data/sub/b.txt", "/workspace/k": "/data/sub/../keys/k"}.get(effect.path, effect.path)
+        effect.path = {"/workspace/b": "/data/sub/b.txt", "/workspace/k": "/data/sub/../keys/k"}.get(
+            effect.path, effect.path
+        )
         if effect.kind == "rename":
             effect.to += ".moved"
 

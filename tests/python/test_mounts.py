@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 import pytest
-from mount_support import SECRET, code_of, content_of, file_log, make_tree, sh
-from support import value_of
 
 from hutch import Error, Limits, Mount, PolicyError, Sandbox, replay
+from mount_support import SECRET, code_of, content_of, file_log, make_tree, sh
+from support import value_of
 
 
 @pytest.fixture
@@ -296,7 +296,16 @@ def random_script(rng: random.Random) -> str:
     def path() -> str:
         return "/".join(rng.choice(["sub", "deep", "a.txt", "b.txt"]) for _ in range(rng.choice([1, 1, 2, 2, 3])))
 
-    forms = ["echo $RUN > {}", "echo x >> {}", "rm {}", "rm -r {}", "rmdir {}", "mkdir {}", "mkdir -p {}", "mv -T {} {}"]
+    forms = [
+        "echo $RUN > {}",
+        "echo x >> {}",
+        "rm {}",
+        "rm -r {}",
+        "rmdir {}",
+        "mkdir {}",
+        "mkdir -p {}",
+        "mv -T {} {}",
+    ]
     forms += ["cp {} {}", "chmod 750 {}", "truncate -s 2 {}"]
     steps = (rng.choice(forms).format(path(), path()) for _ in range(25))
     body = "".join(f"RUN={i}; ({step}) 2>/dev/null; echo {step!r} $?\n" for i, step in enumerate(steps))

@@ -143,7 +143,8 @@ hutch_status files_report(files *f, const char *verb, bytes path, wasi_error err
     if (!error || error == WASI_ENOMEM)
         return error ? fail_memory(err) : HUTCH_OK;
     buf why = { 0 };
-    buf_printf(&why, "cannot %s %.*s: %s", verb, BYTES_ARG(utf8_clip(path, LONGEST_SHOWN_PATH)), wasi_error_words(error));
+    buf_printf(&why, "cannot %s %.*s: %s", verb, BYTES_ARG(utf8_clip(path, LONGEST_SHOWN_PATH)),
+               wasi_error_words(error));
     if (f->quotas_hit) {
         buf_add_text(&why, ": ");
         files_explain_quota(f, &why);
@@ -226,7 +227,8 @@ hutch_status files_change(hutch_sandbox *box, journal_entry change, hutch_error 
 {
     bool is_at_rest = box->run.phase == PHASE_IDLE || box->run.paused;
     change.time = is_at_rest ? platform_wall_ms() : clock_now_ms(&box->run.clock);
-    hutch_status status = journal_add(&box->journal, &change) ? files_apply(&box->files, &change, err) : fail_memory(err);
+    hutch_status status =
+        journal_add(&box->journal, &change) ? files_apply(&box->files, &change, err) : fail_memory(err);
     if (status == HUTCH_OK)
         status = state_flush(box, is_at_rest && box->journal.is_full ? FLUSH_CHECKPOINT : FLUSH_EFFECT, err);
     return status;

@@ -9,9 +9,11 @@ enum { PIECE = 1 << 20 };
 wasi_error host_read_whole(const view *v, bytes path, buf *out)
 {
     outside *file = outside_new(path);
-    wasi_error error = file ? host_do(v, (host_request){ ASK_OPEN, .file = file, .number = HOST_READ }, NULL) : WASI_ENOMEM;
+    wasi_error error =
+        file ? host_do(v, (host_request){ ASK_OPEN, .file = file, .number = HOST_READ }, NULL) : WASI_ENOMEM;
     for (bytes piece = { "", PIECE }; !error && !out->failed && piece.len == PIECE;)
-        if (!(error = host_ask(v, (host_request){ ASK_READ, .file = file, .number = PIECE, .offset = out->len }, &piece)))
+        if (!(error =
+                  host_ask(v, (host_request){ ASK_READ, .file = file, .number = PIECE, .offset = out->len }, &piece)))
             buf_add(out, piece);
     outside_free(file);
     return out->failed ? WASI_ENOMEM : error;
@@ -134,7 +136,8 @@ static void add_removal(comparison *c, bytes path, uint8_t type)
         change folder = *change_at(c, i);
         bytes listing = { 0 };
         if (folder.type == WASI_TYPE_FOLDER)
-            succeeded(c, folder.path, host_ask(&c->v, (host_request){ ASK_LIST, folder.path, .number = UINT64_MAX }, &listing));
+            succeeded(c, folder.path,
+                      host_ask(&c->v, (host_request){ ASK_LIST, folder.path, .number = UINT64_MAX }, &listing));
         for (listed item; !c->error && listing_next(&listing, &item);)
             add_change(c, (change){ REMOVED, item.type, join(c, folder.path, item.name) });
     }
@@ -279,7 +282,8 @@ static void make_changes(comparison *c)
     for (size_t i = change_count(c); i-- && !c->error;) {
         const change *one = change_at(c, i);
         if (one->kind != REMOVED && one->type == WASI_TYPE_FOLDER)
-            succeeded(c, one->path, host_do(&c->v, (host_request){ ASK_SET_MODE, one->path, .number = one->node->mode }, NULL));
+            succeeded(c, one->path,
+                      host_do(&c->v, (host_request){ ASK_SET_MODE, one->path, .number = one->node->mode }, NULL));
     }
 }
 
@@ -301,7 +305,8 @@ hutch_status hutch_file_apply(hutch_sandbox *box, hutch_error *err)
         return fail(err, HUTCH_BAD_STATE, "cannot apply changes in the middle of a run; let it end, or cancel it");
     for (size_t i = 0; i < all->count; i++)
         if (all->list[i].root == NOT_OPEN)
-            return fail(err, HUTCH_BAD_STATE, "the overlay at %.200s came from a save; load it with that mount to apply it",
+            return fail(err, HUTCH_BAD_STATE,
+                        "the overlay at %.200s came from a save; load it with that mount to apply it",
                         all->list[i].path.ptr);
     comparison c = { view_of(box, false) };
     compare_overlays(&c);

@@ -41,7 +41,8 @@ static void survey_all(survey *s)
     for (size_t at = 0; at < s->folders.len && !s->folders.failed && s->visited <= MOST_VISITED;
          at += strlen(s->folders.ptr + at) + 1) {
         const map *entries = &tree_at(s->f, bytes_of(s->folders.ptr + at))->entries;
-        for (const entry *e = map_first(entries); e && s->visited <= MOST_VISITED && !s->folders.failed; e = map_after(entries, e->by_name.key)) {
+        for (const entry *e = map_first(entries); e && s->visited <= MOST_VISITED && !s->folders.failed;
+             e = map_after(entries, e->by_name.key)) {
             buf_truncate(&path, 0);
             buf_printf(&path, "%s/%.*s", s->folders.ptr + at, BYTES_ARG(e->by_name.key));
             if (!path.failed)

@@ -44,7 +44,8 @@ static bool only_reads(file_operation operation)
 
 static const mount *read_only_mount(const file_effect *e)
 {
-    const mount *first = e->operation == FILE_LINK ? NULL : e->where->at.mount, *second = e->to ? e->to->at.mount : NULL;
+    const mount *first = e->operation == FILE_LINK ? NULL : e->where->at.mount,
+                *second = e->to ? e->to->at.mount : NULL;
     return only_reads(e->operation)                          ? NULL
            : first && first->mode == HUTCH_MOUNT_READ_ONLY   ? first
            : second && second->mode == HUTCH_MOUNT_READ_ONLY ? second
@@ -69,7 +70,8 @@ static bool may_look(authority *auth, const location *where)
 {
     uint8_t type = where->at.info.type;
     return (!type && !where->at.mount) || allows(auth, ACCESS_READ, where->path) ||
-           allows(auth, ACCESS_WRITE, where->path) || ((!type || type == WASI_TYPE_FOLDER) && may_enter(auth, where->path));
+           allows(auth, ACCESS_WRITE, where->path) ||
+           ((!type || type == WASI_TYPE_FOLDER) && may_enter(auth, where->path));
 }
 
 static decision decide(authority *auth, const file_effect *e, buf *why)
@@ -86,7 +88,9 @@ static decision decide(authority *auth, const file_effect *e, buf *why)
     decision d = { VERDICT_ALLOW };
     if (only_reads(e->operation) || e->also_reads)
         d = authority_decide_file(auth, ACCESS_READ, path, why);
-    return only_reads(e->operation) || d.verdict != VERDICT_ALLOW ? d : authority_decide_file(auth, ACCESS_WRITE, path, why);
+    return only_reads(e->operation) || d.verdict != VERDICT_ALLOW
+               ? d
+               : authority_decide_file(auth, ACCESS_WRITE, path, why);
 }
 
 bool gate_allows_reopening(const view *v, bytes path, uint32_t flags)
@@ -189,7 +193,8 @@ static gate_action intercept(hutch_sandbox *box, const file_effect *e)
         action = action ? action : show(box, "write", false);
         set_text(&all->shown_path, e->to->path);
         action = action ? action : show(box, "write", false);
-        return action <= GATE_DENY ? action : deny_for_application(all, "write", BYTES("copy the file instead of linking it"));
+        return action <= GATE_DENY ? action
+                                   : deny_for_application(all, "write", BYTES("copy the file instead of linking it"));
     }
     gate_action first = e->also_reads ? show(box, "read", false) : GATE_GO;
     if (first != GATE_GO && first != GATE_CHANGE)
@@ -297,15 +302,17 @@ static gate_ruling recall(hutch_sandbox *box)
 {
     uint64_t number = box->run.file_checks++;
     journal_entry item;
-    if (!replay_peek(box, ENTRY_FILE_RULING, &item) || item.number != number || !replay_next(box, ENTRY_FILE_RULING, &item))
+    if (!replay_peek(box, ENTRY_FILE_RULING, &item) || item.number != number ||
+        !replay_next(box, ENTRY_FILE_RULING, &item))
         return (gate_ruling){ GATE_GO };
-    return (gate_ruling){ item.id <= GATE_UNLOGGED ? (gate_action)item.id : GATE_DENY, item.data, item.name, item.note };
+    return (gate_ruling){ item.id <= GATE_UNLOGGED ? (gate_action)item.id : GATE_DENY, item.data, item.name,
+                          item.note };
 }
 
 static gate_ruling record(hutch_sandbox *box, gate_ruling ruled)
 {
-    journal_entry item = { ENTRY_FILE_RULING, .id = ruled.action, .number = box->run.file_checks++,
-                            .name = ruled.path, .data = ruled.data, .note = ruled.to };
+    journal_entry item = { ENTRY_FILE_RULING,  .id = ruled.action, .number = box->run.file_checks++,
+                           .name = ruled.path, .data = ruled.data, .note = ruled.to };
     if (ruled.action != GATE_GO)
         sandbox_record(box, &item);
     return ruled;
@@ -318,7 +325,8 @@ static gate_ruling rule_on(hutch_sandbox *box, const file_effect *e)
     gate_action action = judge(box, e);
     const mounts *all = &box->mounts;
     if (action == GATE_CHANGE)
-        return record(box, (gate_ruling){ action, .path = buf_bytes(&all->shown_path), .to = buf_bytes(&all->shown_to) });
+        return record(box,
+                      (gate_ruling){ action, .path = buf_bytes(&all->shown_path), .to = buf_bytes(&all->shown_to) });
     return record(box, (gate_ruling){ action, buf_bytes(&all->ruled) });
 }
 

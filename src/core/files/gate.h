@@ -10,12 +10,12 @@ typedef enum { GATE_GO, GATE_DENY, GATE_READ_ONLY, GATE_CHANGE, GATE_ANSWER, GAT
 
 typedef struct {
     file_operation operation;
-    location *where, *to;  /* `to` is for a rename or a link */
-    last_part last;        /* how `where` was located */
-    bool also_reads;       /* a file is opened both ways */
-    bool was_changed;      /* by on_effect, so that the locations are others now */
-    bool is_answered;      /* by on_effect, so that it must not happen */
-    bytes answer;          /* content, or a listing; lasts until gate_leave() */
+    location *where, *to; /* `to` is for a rename or a link */
+    last_part last;       /* how `where` was located */
+    bool also_reads;      /* a file is opened both ways */
+    bool was_changed;     /* by on_effect, so that the locations are others now */
+    bool is_answered;     /* by on_effect, so that it must not happen */
+    bytes answer;         /* content, or a listing; lasts until gate_leave() */
 } file_effect;
 
 /* Unless it fails, the caller acts, and gives the outcome to gate_leave(), which returns it. */

@@ -92,7 +92,8 @@ static wasi_error read_piece(const outside *o, const host_request *q, buf *out)
 {
     size_t count = 0;
     char *into = buf_extend(out, (size_t)q->number);
-    wasi_error error = into ? platform_file_read(o->descriptor, q->offset, into, (size_t)q->number, &count) : WASI_ENOMEM;
+    wasi_error error =
+        into ? platform_file_read(o->descriptor, q->offset, into, (size_t)q->number, &count) : WASI_ENOMEM;
     buf_truncate(out, count);
     return error;
 }
@@ -162,7 +163,8 @@ static wasi_error recall(hutch_sandbox *box, const host_request *q, bytes *answe
     journal_entry item;
     if (!replay_next(box, ENTRY_HOST_FILE, &item))
         return WASI_ECANCELED;
-    if (item.check != fingerprint(q) || item.id > WASI_EXDEV || (q->operation == ASK_READ && item.data.len > q->number)) {
+    if (item.check != fingerprint(q) || item.id > WASI_EXDEV ||
+        (q->operation == ASK_READ && item.data.len > q->number)) {
         replay_diverge(box, "the script does not use the host file that it used");
         return WASI_ECANCELED;
     }

@@ -1,8 +1,8 @@
 /* What a host does for mounted folders; a part of platform.h. The functions are synchronous and decide nothing.
  *
- * A `root` or `file` is the host's own number for something open. A path starts from the root, and is empty for the root
- * itself. It has no ".", ".." or empty part. No function ever follows a link, in any part of a path: a link before the
- * last part is WASI_ENOTDIR. What is neither a file, a folder nor a link has the type WASI_TYPE_DEVICE. */
+ * A `root` or `file` is the host's own number for something open. A path starts from the root, and is empty for the
+ * root itself. It has no ".", ".." or empty part. No function ever follows a link, in any part of a path: a link before
+ * the last part is WASI_ENOTDIR. What is neither a file, a folder nor a link has the type WASI_TYPE_DEVICE. */
 #pragma once
 
 #include "core/base/buf.h"

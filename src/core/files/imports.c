@@ -51,8 +51,8 @@ static wasi_error give_text(const guest_memory *memory, const uint64_t *args, by
     return error ? error : give_count(memory, args[2], len);
 }
 
-static wasi_error transfer_part(const view *v, const guest_memory *memory, uint32_t fd, uint64_t offset, wasi_iovec part,
-                                bool writes, size_t *count)
+static wasi_error transfer_part(const view *v, const guest_memory *memory, uint32_t fd, uint64_t offset,
+                                wasi_iovec part, bool writes, size_t *count)
 {
     char none;
     char *data = part.len ? guest_span(memory, part.data, part.len) : &none;
@@ -107,7 +107,8 @@ static int32_t fd_readdir(hutch_sandbox *box, const guest_memory *memory, const 
     char *into = guest_span(memory, args[1], args[2]);
     size_t count;
     wasi_error error =
-        into ? view_read_folder(SCRIPT_VIEW(box), (uint32_t)args[0], args[3], into, (size_t)args[2], &count) : WASI_EFAULT;
+        into ? view_read_folder(SCRIPT_VIEW(box), (uint32_t)args[0], args[3], into, (size_t)args[2], &count)
+             : WASI_EFAULT;
     return error ? error : give_count(memory, args[4], count);
 }
 
@@ -158,7 +159,8 @@ static int32_t path_filestat_set_times(hutch_sandbox *box, const guest_memory *m
     wasi_error error = read_path(memory, args[0], args + 2, &path);
     bool follow = args[1] & WASI_LOOKUP_FOLLOW;
     return error ? error
-                 : view_set_times(changing(SCRIPT_VIEW(box)), path, follow, (int64_t)args[4], (int64_t)args[5], (uint32_t)args[6]);
+                 : view_set_times(changing(SCRIPT_VIEW(box)), path, follow, (int64_t)args[4], (int64_t)args[5],
+                                  (uint32_t)args[6]);
 }
 
 static wasi_error make_path(hutch_sandbox *box, const guest_memory *memory, const uint64_t *args, wasi_type type)

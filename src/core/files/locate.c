@@ -94,8 +94,8 @@ static wasi_error take_step(const view *v, bytes name, location *where)
 {
     const found *here = &where->at;
     where->dots = bytes_is(name, ".") ? 1 : bytes_is(name, "..") ? 2 : 0;
-    wasi_error error = !here->info.type                                           ? (where->dots ? WASI_ENOENT : WASI_OK)
-                       : here->info.type != WASI_TYPE_FOLDER                      ? WASI_ENOTDIR
+    wasi_error error = !here->info.type                      ? (where->dots ? WASI_ENOENT : WASI_OK)
+                       : here->info.type != WASI_TYPE_FOLDER ? WASI_ENOTDIR
                        : here->node && !node_allows(v->f, here->node, MAY_SEARCH) ? WASI_EACCES
                                                                                   : WASI_OK;
     if (error || where->dots == 1)
@@ -184,7 +184,8 @@ wasi_error view_list(const view *v, bytes path, const found *folder, uint64_t mo
 {
     const node *upper = folder->node;
     bytes lower = { 0 };
-    wasi_error error = folder->shows_host ? host_ask(v, (host_request){ ASK_LIST, path, .number = most }, &lower) : WASI_OK;
+    wasi_error error =
+        folder->shows_host ? host_ask(v, (host_request){ ASK_LIST, path, .number = most }, &lower) : WASI_OK;
     if (error && !(upper && (error == WASI_ENOENT || error == WASI_ENOTDIR)))
         return error;
     for (listed item; listing_next(&lower, &item);)

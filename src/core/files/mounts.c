@@ -136,8 +136,8 @@ hutch_status mounts_apply(hutch_sandbox *box, const journal_entry *item, bool is
 bool mounts_record(hutch_sandbox *box)
 {
     const mounts *all = &box->mounts;
-    return !all->count ||
-           journal_add(&box->journal, &(journal_entry){ ENTRY_MOUNTS, .time = all->opened_ms, .data = buf_bytes(&all->table) });
+    return !all->count || journal_add(&box->journal, &(journal_entry){ ENTRY_MOUNTS, .time = all->opened_ms,
+                                                                       .data = buf_bytes(&all->table) });
 }
 
 static hutch_status read_mount(const hutch_options *options, size_t index, hutch_mount *out, hutch_error *err)
@@ -157,13 +157,14 @@ static hutch_status add_given(buf *table, const hutch_mount *given, hutch_error 
     while (path.len > 1 && path.ptr[path.len - 1] == '/')
         path.len--;
     if (!is_place_for_mount(path))
-        return fail(err, HUTCH_INVALID,
-                    "cannot mount at \"%.200s\": give an absolute path such as /data, without . or .., and not / or /dev",
-                    given->path);
+        return fail(
+            err, HUTCH_INVALID,
+            "cannot mount at \"%.200s\": give an absolute path such as /data, without . or .., and not / or /dev",
+            given->path);
     mount other;
     if (table_find_overlap(buf_bytes(table), path, &other))
-        return fail(err, HUTCH_INVALID, "the mounts at %.200s and %.200s overlap; put them side by side", other.path.ptr,
-                    given->path);
+        return fail(err, HUTCH_INVALID, "the mounts at %.200s and %.200s overlap; put them side by side",
+                    other.path.ptr, given->path);
     table_add(table, given->mode, path);
     return HUTCH_OK;
 }

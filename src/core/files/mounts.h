@@ -23,7 +23,7 @@ typedef struct {
     uint32_t (*on_effect)(void *user, hutch_file_effect *effect);
     void *user;
     buf shown_path, shown_to, ruled; /* of the effect at the gate: its paths, and why it is denied or its answer */
-    bool effect_is_logged; /* and its outcome is not yet */
+    bool effect_is_logged;           /* and its outcome is not yet */
 } mounts;
 
 /* Replaces the table with the application's, and makes the folders where they appear. */

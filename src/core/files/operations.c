@@ -81,7 +81,8 @@ static wasi_error check_opening(const view *v, const location *where, open_reque
         return WASI_ENOTDIR;
     if (type == WASI_TYPE_FILE || type == WASI_TYPE_SYMLINK)
         return type == WASI_TYPE_FILE ? WASI_OK : WASI_ELOOP;
-    gate_note(v, "%.*s is a device, pipe or socket of the host. Only its files and folders can be opened.", BYTES_ARG(where->path));
+    gate_note(v, "%.*s is a device, pipe or socket of the host. Only its files and folders can be opened.",
+              BYTES_ARG(where->path));
     return WASI_EACCES;
 }
 
@@ -273,7 +274,8 @@ static wasi_error link_allowed(const view *v, location *from, location *to)
 {
     if (from->at.mount != to->at.mount)
         return WASI_EXDEV;
-    return to->at.mount ? refuse_special(v, to) : files_link(v->f, location_for_tree(from), false, location_for_tree(to));
+    return to->at.mount ? refuse_special(v, to)
+                        : files_link(v->f, location_for_tree(from), false, location_for_tree(to));
 }
 
 wasi_error view_link(const view *v, bytes existing, bool follow, bytes path)
@@ -325,10 +327,12 @@ wasi_error view_set_mode(const view *v, bytes path, uint32_t mode)
     return set(v, FILE_CHMOD, path, LAST_FOLLOW, (host_request){ ASK_SET_MODE, .number = mode });
 }
 
-wasi_error view_set_times(const view *v, bytes path, bool follow, int64_t accessed_ns, int64_t modified_ns, uint32_t which)
+wasi_error view_set_times(const view *v, bytes path, bool follow, int64_t accessed_ns, int64_t modified_ns,
+                          uint32_t which)
 {
     if (!time_flags_are_sound(which))
         return WASI_EINVAL;
-    host_request request = { ASK_SET_TIMES, .number = which, .offset = (uint64_t)accessed_ns, .modified_ns = (uint64_t)modified_ns };
+    host_request request = { ASK_SET_TIMES, .number = which, .offset = (uint64_t)accessed_ns,
+                             .modified_ns = (uint64_t)modified_ns };
     return set(v, FILE_TOUCH, path, following(follow), request);
 }

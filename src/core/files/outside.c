@@ -99,7 +99,8 @@ static wasi_error read_host(const view *v, outside *o, uint64_t offset, char *in
     for (*count = 0; *count < len && offset + *count < INT64_MAX - READ_PIECE;) {
         size_t wanted = len - *count < READ_PIECE ? len - *count : READ_PIECE;
         bytes piece;
-        wasi_error error = host_ask(v, (host_request){ ASK_READ, .file = o, .number = wanted, .offset = offset + *count }, &piece);
+        wasi_error error =
+            host_ask(v, (host_request){ ASK_READ, .file = o, .number = wanted, .offset = offset + *count }, &piece);
         if (error)
             return error;
         memcpy(into + *count, piece.ptr, piece.len);
@@ -171,6 +172,7 @@ wasi_error view_read_folder(const view *v, uint32_t fd, uint64_t skip, char *int
     *count = 0;
     for (listed item; *count < len && listing_next(&listing, &item);)
         if (number++ >= skip)
-            *count += dirent_write(into + *count, len - *count, (wasi_dirent){ .next = number, .type = item.type }, item.name);
+            *count += dirent_write(into + *count, len - *count, (wasi_dirent){ .next = number, .type = item.type },
+                                   item.name);
     return WASI_OK;
 }

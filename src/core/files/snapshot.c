@@ -13,8 +13,15 @@ enum { HOST_USAGE = 0 };
 
 void stat_put(const wasi_filestat *info, buf *out)
 {
-    const uint64_t fields[] = { info->device, info->inode, info->type, info->mode, info->links, info->size,
-                                (uint64_t)info->accessed_ns, (uint64_t)info->modified_ns, (uint64_t)info->changed_ns };
+    const uint64_t fields[] = { info->device,
+                                info->inode,
+                                info->type,
+                                info->mode,
+                                info->links,
+                                info->size,
+                                (uint64_t)info->accessed_ns,
+                                (uint64_t)info->modified_ns,
+                                (uint64_t)info->changed_ns };
     for (size_t i = 0; i < COUNT(fields); i++)
         wire_put(out, fields[i]);
 }
@@ -108,7 +115,8 @@ static void put_handle(const file_handle *h, buf *out)
 {
     const outside *o = h->outside;
     wire_put(out, h->node ? h->node->inode : 0);
-    wire_put(out, h->read * HANDLE_READS | h->write * HANDLE_WRITES | h->append * HANDLE_APPENDS | (o ? HANDLE_IS_OUTSIDE : 0));
+    wire_put(out, h->read * HANDLE_READS | h->write * HANDLE_WRITES | h->append * HANDLE_APPENDS |
+                      (o ? HANDLE_IS_OUTSIDE : 0));
     if (o) {
         wire_put(out, o->flags);
         stat_put(&o->info, out);
@@ -298,7 +306,8 @@ static void open_outside(restorer *r, const stored_handle *stored, file_handle *
     o->flags = stored->flags;
     o->info = stored->info;
     r->f->outside_bytes += o->len;
-    *h = (file_handle){ NULL, stored->access & HANDLE_READS, stored->access & HANDLE_WRITES, stored->access & HANDLE_APPENDS, o };
+    *h = (file_handle){ NULL, stored->access & HANDLE_READS, stored->access & HANDLE_WRITES,
+                        stored->access & HANDLE_APPENDS, o };
 }
 
 static void open_handles(restorer *r, wire *w)

@@ -40,7 +40,7 @@ typedef enum {
 
 typedef struct {
     host_operation operation;
-    bytes path; /* the sandbox's */
+    bytes path;    /* the sandbox's */
     outside *file; /* in place of `path`, from ASK_OPEN to ASK_READ */
     uint64_t number, offset, modified_ns;
     bytes data;
@@ -144,4 +144,5 @@ wasi_error view_remove(const view *v, bytes path, bool is_folder);
 wasi_error view_rename(const view *v, bytes from, bytes to);
 wasi_error view_link(const view *v, bytes existing, bool follow, bytes path);
 wasi_error view_set_mode(const view *v, bytes path, uint32_t mode);
-wasi_error view_set_times(const view *v, bytes path, bool follow, int64_t accessed_ns, int64_t modified_ns, uint32_t which);
+wasi_error view_set_times(const view *v, bytes path, bool follow, int64_t accessed_ns, int64_t modified_ns,
+                          uint32_t which);

@@ -50,7 +50,9 @@ bool journal_add(journal *j, const journal_entry *entry)
     }
     if (j->is_full && !entry_logs_file(entry->kind) && (entry_is_in_slice(entry->kind) || entry->kind == ENTRY_RESUME))
         return true;
-    return append(j, entry, j->is_full && entry->data.len > CLIPPED_BYTES && entry->kind != ENTRY_OPTIONS && entry->kind != ENTRY_MOUNTS);
+    return append(j, entry,
+                  j->is_full && entry->data.len > CLIPPED_BYTES && entry->kind != ENTRY_OPTIONS &&
+                      entry->kind != ENTRY_MOUNTS);
 }
 
 bool entry_read(bytes entries, size_t *at, journal_entry *out)

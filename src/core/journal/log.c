@@ -30,8 +30,8 @@ bool log_lists(entry_kind kind)
 
 bool log_uses(entry_kind kind)
 {
-    return log_lists(kind) || entry_logs_file(kind) || kind == ENTRY_END || kind == ENTRY_ANSWER || kind == ENTRY_LATE ||
-           kind == ENTRY_ABANDON || kind == ENTRY_RULING || kind == ENTRY_RELEASE;
+    return log_lists(kind) || entry_logs_file(kind) || kind == ENTRY_END || kind == ENTRY_ANSWER ||
+           kind == ENTRY_LATE || kind == ENTRY_ABANDON || kind == ENTRY_RULING || kind == ENTRY_RELEASE;
 }
 
 static ending *ending_at(const buf *list, uint64_t index)
@@ -171,7 +171,9 @@ void log_write(const journal *j, size_t from, bool with_scripts, buf *out)
             buf_add_char(out, ',');
         if (is_file)
             file_log_write(j, &entry, from, out);
-        const ending *end = is_file ? NULL : is_script ? ending_at(&found.scripts, scripts++) : ending_at(&found.calls, calls++);
+        const ending *end = is_file     ? NULL
+                            : is_script ? ending_at(&found.scripts, scripts++)
+                                        : ending_at(&found.calls, calls++);
         if (end)
             (is_script ? write_script : write_call)(out, &entry, end);
         if (is_script && from <= found.replayable_from)

@@ -5,7 +5,8 @@
 
 const char *file_operation_name(uint64_t operation)
 {
-    static const char *const names[] = { "read", "write", "list", "stat", "mkdir", "remove", "rename", "link", "chmod", "touch" };
+    static const char *const names[] = { "read",   "write",  "list", "stat",  "mkdir",
+                                         "remove", "rename", "link", "chmod", "touch" };
     return operation < COUNT(names) ? names[operation] : "unknown";
 }
 
@@ -29,7 +30,8 @@ static bool find_outcome(const journal *j, size_t at, journal_entry *out)
 
 void file_log_write(const journal *j, const journal_entry *effect, size_t after, buf *out)
 {
-    buf_printf(out, "{\"kind\":\"file\",\"time\":%lld,\"op\":\"%s\"", (long long)effect->time, file_operation_name(effect->id));
+    buf_printf(out, "{\"kind\":\"file\",\"time\":%lld,\"op\":\"%s\"", (long long)effect->time,
+               file_operation_name(effect->id));
     write_field(out, "path", effect->name);
     if (effect->data.len)
         write_field(out, "to", effect->data);
