@@ -25,7 +25,8 @@ endforeach()
 # The hutch command with the guest as native code, where the sanitizers can see it. See tests/native/guest.c.
 file(GLOB native_sources CONFIGURE_DEPENDS tests/native/*.c)
 add_executable(hutch-native EXCLUDE_FROM_ALL ${native_sources} ${GUEST_SOURCES} ${GUEST_OUT}/tables.c ${CORE_SOURCES}
-               ${CLI_SOURCES} src/host/assets.c src/host/folders.c src/host/state_file.c src/host/system_linux.c)
+               ${CLI_SOURCES} src/host/assets.c src/host/audit_file.c src/host/folders.c src/host/lock.c
+               src/host/state_file.c src/host/system_linux.c)
 target_compile_definitions(hutch-native PRIVATE HUTCH_NATIVE_GUEST)
 set_source_files_properties(${GUEST_SOURCES} ${GUEST_OUT}/tables.c ${native_sources} PROPERTIES
                             COMPILE_OPTIONS "${GUEST_FLAGS}")

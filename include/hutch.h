@@ -22,6 +22,7 @@ extern "C" {
 typedef struct hutch_sandbox hutch_sandbox;
 typedef struct hutch_result hutch_result;
 typedef struct hutch_data hutch_data;
+typedef struct hutch_audit hutch_audit;
 
 /* Errors */
 
@@ -32,10 +33,10 @@ enum {
     HUTCH_BAD_POLICY = 2, /* the policy has a mistake, at `line` and `column` */
     HUTCH_BAD_STATE = 3,  /* the sandbox cannot do that now, such as start a run during another */
     HUTCH_NO_MEMORY = 4,
-    HUTCH_SYSTEM = 5,   /* the engine or the operating system failed */
-    HUTCH_FILE = 6,     /* a file operation failed; `code` is its WASI error number */
-    HUTCH_BAD_SAVE = 7, /* a save or state is damaged, too large, or needs another key */
-    HUTCH_DIVERGED = 8, /* replay did not do what the journal records */
+    HUTCH_SYSTEM = 5,    /* the engine or the operating system failed */
+    HUTCH_FILE = 6,      /* a file operation failed; `code` is its WASI error number */
+    HUTCH_BAD_SAVE = 7,  /* a save or state is damaged, too large, or needs another key */
+    HUTCH_DIVERGED = 8,  /* replay did not do what the journal records */
     HUTCH_BAD_TOKEN = 9, /* a token is missing, damaged, untrusted, expired, revoked or for another audience */
 };
 
@@ -170,6 +171,7 @@ typedef struct {
     const char *audience;       /* who this application is, for a token that names its audience */
     const char *const *revoked; /* ids of blocks */
     size_t revoked_count;
+    hutch_audit *audit; /* where the log streams to. Without one, a fork or a child uses that of its source */
 } hutch_options;
 
 /* Any thread. `options` may be NULL. Release *out with hutch_sandbox_free(). */
@@ -352,6 +354,36 @@ HUTCH_API hutch_status hutch_token_narrow(const char *token, const hutch_token_t
 /* JSON: {issuer, expires, blocks: [{id, policy, expires, audience}]}. It checks the signatures, but not whether the
  * issuer is trusted or the token has expired. */
 HUTCH_API hutch_status hutch_token_inspect(const char *token, hutch_data **out, hutch_error *err);
+
+/* Audit streams: every script and effect as JSON Lines, in one hash chain. docs/audit.md has the format. */
+
+enum { HUTCH_HASH_SIZE = 65 }; /* 64 hexadecimal digits and a NUL */
+
+/* Give `path`, `write` or both. Strings end in NUL. The callbacks run on the thread of the sandbox that is writing, and
+ * may not use a sandbox that writes here. */
+typedef struct {
+    uint64_t size;
+    const char *path; /* a file to append to, which other processes may be appending to as well */
+    /* Takes one line, with its newline, and is never called twice at once. Returns 0, or an errno value having kept
+     * none of the line, which is offered again later. With `path`, it gets a copy and its result is ignored. */
+    int32_t (*write)(void *user, const char *line, size_t len);
+    /* Optional. Called again and again, in place of blocking, while another writes. An interpreter lets go of its
+     * global lock here. */
+    void (*on_wait)(void *user);
+    void *user;                /* must last as long as the stream and its sandboxes */
+    const char *const *redact; /* names of fields */
+    size_t redact_count;
+    const char *after; /* the hash that the chain goes on from. A file that is not empty must end there */
+} hutch_audit_options;
+
+/* Any number of threads and sandboxes may use a stream at once. Release *out with hutch_audit_free(). */
+HUTCH_API hutch_status hutch_audit_new(const hutch_audit_options *options, hutch_audit **out, hutch_error *err);
+
+/* That of the last line written. `out` has room for HUTCH_HASH_SIZE bytes. */
+HUTCH_API void hutch_audit_last_hash(hutch_audit *audit, char *out);
+
+/* The stream lasts until its sandboxes are freed too. Accepts NULL. */
+HUTCH_API void hutch_audit_free(hutch_audit *audit);
 
 /* Results. They outlive their sandbox. Any thread may use one, one at a time. */
 

@@ -4,17 +4,37 @@ from ._native import Error, PolicyError, Result
 from ._native import version as __version__
 from ._sandbox import Sandbox
 
-__all__ = ["Call", "Error", "Limits", "Mount", "PolicyError", "Result", "Sandbox", "Tool", "__version__", "replay"]
+__all__ = [
+    "Audit",
+    "Call",
+    "Error",
+    "Limits",
+    "Mount",
+    "PolicyError",
+    "Result",
+    "Sandbox",
+    "Tool",
+    "__version__",
+    "replay",
+]
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from ._audit import Audit
     from ._limits import Limits
     from ._mounts import Mount
     from ._saves import replay
     from ._tool import Call, Tool
 else:
     # Start-up time matters, so these load on first use.
-    _HOMES = {"Call": "_tool", "Limits": "_limits", "Mount": "_mounts", "Tool": "_tool", "replay": "_saves"}
+    _HOMES = {
+        "Audit": "_audit",
+        "Call": "_tool",
+        "Limits": "_limits",
+        "Mount": "_mounts",
+        "Tool": "_tool",
+        "replay": "_saves",
+    }
 
     def __getattr__(name: str) -> object:
         if name not in _HOMES:

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from typing import Any, Literal, TypeAlias
 
     from ._asking import OnAsk
+    from ._audit import Audit
     from ._files import Files
     from ._limits import Limits
     from ._mounts import Mount
@@ -50,6 +51,7 @@ class Sandbox:
         limits: What a run may use.
         on_ask: Given each call that an `ask` rule holds back. True approves it; False, or a reason, rejects it; None
             leaves it pending.
+        audit: An `Audit`, or a path, that every script and effect is written to before it happens.
         state: A file or a store that the sandbox is written to as it works, and comes back from after a crash.
         key: 16 or more random bytes, to encrypt and authenticate saves and the state.
         variables: False loads only files, log and budgets. It is the way on when a replay diverges.
@@ -70,6 +72,7 @@ class Sandbox:
         timezone: str = "UTC",
         limits: "Limits | None" = None,
         on_ask: "OnAsk | None" = None,
+        audit: "Audit | str | PathLike[str] | None" = None,
         state: "str | PathLike[str] | Store | None" = None,
         key: bytes | None = None,
         variables: bool = True,
@@ -82,6 +85,8 @@ class Sandbox:
         if not (tools is policy is context is known_tools is env is limits is None and timezone == "UTC"):  # type: ignore[comparison-overlap]
             options = _load("_options")
             self._settings, self._handlers = options.build(tools, policy, context, known_tools, env, timezone, limits)
+        if audit is not None:
+            self._settings["audit"] = _load("_audit").handle_of(audit)
         if on_ask is not None and not callable(on_ask):
             raise Error(f"on_ask must be a function, not {type(on_ask).__name__}")
         if mounts is not None:

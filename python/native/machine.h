@@ -16,6 +16,7 @@ typedef struct {
     PyObject *on_output;
     PyObject *store;     /* of the state, if it is the application's own */
     PyObject *file_hook; /* from file_hook_from_function() */
+    PyObject *audit;     /* which holds the function that the sandbox writes to */
     PyThreadState *away; /* of the thread inside hutch_step() */
     PyObject *raised[3]; /* what a callback raised, until hutch_step() returns */
 } machine;
@@ -33,6 +34,11 @@ void machine_leave(machine *self);
 typedef enum { AS_NONE, AS_TEXT, AS_JSON, AS_BYTES } data_form;
 PyObject *machine_leave_with(machine *self, hutch_status status, hutch_data *data, const hutch_error *err,
                              data_form form);
+
+/* audit.c */
+PyObject *open_audit(PyObject *module, PyObject *args);
+PyObject *audit_last_hash(PyObject *module, PyObject *capsule);
+hutch_audit *audit_of(PyObject *capsule);
 
 /* files.c */
 PyObject *machine_read_file(machine *self, PyObject *path);

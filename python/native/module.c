@@ -115,6 +115,8 @@ static PyMethodDef functions[] = {
     { "resolve_limits", resolve_limits, METH_O, NULL },
     { "encode", encode_value, METH_VARARGS, NULL },
     { "replay", replay_saved, METH_VARARGS, NULL },
+    { "open_audit", open_audit, METH_VARARGS, NULL },
+    { "audit_last_hash", audit_last_hash, METH_O, NULL },
     { "forks", forks, METH_NOARGS, NULL },
     { 0 },
 };

@@ -26,8 +26,7 @@ static bool read_tools(PyObject *tools, hutch_options *options)
     return true;
 }
 
-/* `texts` is a tuple of bytes. */
-static bool read_texts(PyObject *texts, const char *const **out, size_t *count)
+bool read_texts(PyObject *texts, const char *const **out, size_t *count)
 {
     *count = texts ? (size_t)PyTuple_Size(texts) : 0;
     if (*count == 0)
@@ -66,19 +65,19 @@ PyObject *machine_from_args(PyObject *args, PyObject *keywords)
 {
     static char *names[] = { "mounts", "on_file_effect", "tools",  "policy", "context", "known_tools",
                              "env",    "timezone",       "limits", "saved",  "fork_of", "state_path",
-                             "store",  "content",        "key",    "flags",  NULL };
+                             "store",  "content",        "key",    "flags",  "audit",   NULL };
     hutch_limits limits;
     hutch_options options = { .size = sizeof options, .limits = &limits };
     PyObject *tools = NULL, *known_tools = NULL, *env = NULL, *figures = NULL, *source = NULL, *store = NULL,
-             *content = NULL;
+             *content = NULL, *audit = NULL;
     Py_ssize_t policy_len = 0, saved_len = 0, key_len = 0, unused;
     PyObject *mounts = NULL, *on_file_effect = NULL;
     unsigned long long flags = 0;
     if (!PyArg_ParseTupleAndKeywords(
-            args, keywords, "|$O!OO!z#z#O!O!z#O!y#O!yOSy#K", names, &PyTuple_Type, &mounts, &on_file_effect,
+            args, keywords, "|$O!OO!z#z#O!O!z#O!y#O!yOSy#KO", names, &PyTuple_Type, &mounts, &on_file_effect,
             &PyTuple_Type, &tools, &options.policy, &policy_len, &options.context, &unused, &PyTuple_Type, &known_tools,
             &PyTuple_Type, &env, &options.timezone, &unused, &PyTuple_Type, &figures, &options.saved, &saved_len,
-            machine_type, &source, &options.state_path, &store, &content, &options.key, &key_len, &flags))
+            machine_type, &source, &options.state_path, &store, &content, &options.key, &key_len, &flags, &audit))
         return NULL;
     options.policy_len = (size_t)policy_len;
     options.saved_len = (size_t)saved_len;
@@ -89,7 +88,7 @@ PyObject *machine_from_args(PyObject *args, PyObject *keywords)
     bool ready = limits_from_tuple(figures, &limits) && read_tools(tools, &options) &&
                  mounts_from_tuple(mounts, &options) && file_hook_from_function(on_file_effect, &options) &&
                  read_texts(known_tools, &options.known_tools, &options.known_tool_count) &&
-                 read_texts(env, &options.env, &options.env_count) &&
+                 read_texts(env, &options.env, &options.env_count) && (!audit || (options.audit = audit_of(audit))) &&
                  (!store || store_from_object(store, content, &callbacks));
     hutch_sandbox *box = ready ? make_sandbox(&options, (machine *)source) : NULL;
     PyMem_Free((void *)options.tools);
@@ -97,11 +96,12 @@ PyObject *machine_from_args(PyObject *args, PyObject *keywords)
     PyMem_Free((void *)options.known_tools);
     PyMem_Free((void *)options.env);
     PyObject *made = box ? machine_wrap_take(box, &limits) : NULL;
-    if (made)
+    if (made) {
         ((machine *)made)->store = Py_XNewRef(store);
-    if (made)
+        ((machine *)made)->audit = Py_XNewRef(audit);
         ((machine *)made)->file_hook = options.file_effect_user;
-    else
+    } else {
         Py_XDECREF((PyObject *)options.file_effect_user);
+    }
     return made;
 }

@@ -132,6 +132,22 @@ static bool take_key(settings *to, const char *value)
     return true;
 }
 
+static bool take_audit(settings *to, const char *value)
+{
+    to->audit_path = value;
+    return true;
+}
+
+static bool take_redact(settings *to, const char *value)
+{
+    return append_take(&to->redact, strdup(value));
+}
+
+static bool take_verify(settings *to, const char *value)
+{
+    return to->verify = true;
+}
+
 static bool take_by(settings *to, const char *value)
 {
     to->by = value;
@@ -186,6 +202,9 @@ static const flag flags[] = {
       "encrypt the state with the bytes of this file" },
     { "--reset-variables", NULL, FLAGS_SANDBOX, true, take_reset_variables,
       "open the state without its variables or paused run" },
+    { "--audit", "FILE", FLAGS_SANDBOX, false, take_audit, "append every script and effect to this hash-chained log" },
+    { "--redact", "NAME", FLAGS_SANDBOX, true, take_redact, "keep this field's values out of that log" },
+    { "--verify", NULL, FLAGS_LOG, true, take_verify, "check an audit log's chain, and that it ends at HASH" },
     { "--by", "NAME", FLAGS_RULING, false, take_by, "who decided, for the log" },
     { "--cancel", NULL, FLAGS_RESUME, true, take_cancel, "end the paused run instead" },
     { "--until", "ENTRY", FLAGS_REPLAY, false, take_until, "stop after this entry of the journal" },
@@ -261,7 +280,7 @@ bool flags_parse(const char *command, unsigned sets, char **args, settings *out)
 
 void settings_free(settings *given)
 {
-    const string_list lists[] = { given->tool_names, given->tool_commands, given->mounts, given->env };
+    const string_list lists[] = { given->tool_names, given->tool_commands, given->mounts, given->env, given->redact };
     for (size_t i = 0; i < COUNT(lists); i++) {
         for (size_t j = 0; j < lists[i].count; j++)
             free(lists[i].at[j]);

@@ -31,6 +31,9 @@ typedef struct {
     const char *state_path, *key_path, *by;
     bool reset_variables, cancel, html;
     uint64_t until;
+    const char *audit_path;
+    string_list redact;
+    bool verify;
     const char *javascript, *shell; /* -e and -c */
     bool from_stdin;                /* - */
     bool ended_flags;               /* by -- */

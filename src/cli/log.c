@@ -1,21 +1,11 @@
 /* hutch log */
+#include "cli/audit.h"
 #include "cli/cli.h"
 #include "cli/log_entry.h"
 #include "cli/log_page.h"
 #include "cli/text_file.h"
 
 #include <stdio.h>
-
-static void add_detail(buf *out, const char *label, bytes text)
-{
-    for (const char *end; text.len; text = bytes_from(text, (size_t)(end - text.ptr) + (end < text.ptr + text.len))) {
-        end = memchr(text.ptr, '\n', text.len);
-        end = end ? end : text.ptr + text.len;
-        buf_printf(out, "        %s", label);
-        text_add_escaped(out, (bytes){ text.ptr, (size_t)(end - text.ptr) });
-        buf_add_char(out, '\n');
-    }
-}
 
 static void add_entry(buf *out, const json *entry)
 {
@@ -41,9 +31,9 @@ static void add_entry(buf *out, const json *entry)
     buf_add_char(out, '\n');
     out->failed |= line.failed;
     buf_free(&line);
-    add_detail(out, "| ", entry_text(entry, "code"));
-    add_detail(out, "rule: ", entry_text(entry, "rule"));
-    add_detail(out, "error: ", entry_text(entry, "error"));
+    entry_add_detail(out, "| ", entry_text(entry, "code"));
+    entry_add_detail(out, "rule: ", entry_text(entry, "rule"));
+    entry_add_detail(out, "error: ", entry_text(entry, "error"));
 }
 
 static bool print(const saved_file *file, const json *entries)
@@ -87,16 +77,24 @@ static bool print_saved(const saved_file *file)
 
 static int show_log(const settings *given)
 {
+    if (given->verify)
+        return audit_verify(given);
     saved_file file;
-    bool printed = saved_file_read(given, &file) && print_saved(&file);
+    int status = STATUS_TROUBLE;
+    bool is_read = saved_file_read(given, &file);
+    if (is_read && audit_is_stream(buf_bytes(&file.data)))
+        status = audit_print(given, file.path, buf_bytes(&file.data));
+    else if (is_read && print_saved(&file))
+        status = 0;
     saved_file_free(&file);
-    return printed ? 0 : STATUS_TROUBLE;
+    return status;
 }
 
 const subcommand log_subcommand = {
     "log",
-    "print the scripts and effects of a state or a save",
-    "Usage: hutch log FILE [FLAGS]\n\nEach line starts with the number of its journal entry. Times are in UTC.\n",
+    "print the scripts and effects of a state, a save or an audit log",
+    "Usage: hutch log FILE [FLAGS]\n       hutch log --verify FILE [HASH]\n\n"
+    "Each line starts with the number of its journal entry, or of its line in an audit log. Times are in UTC.\n",
     FLAGS_SAVED | FLAGS_REPORT | FLAGS_LOG,
     show_log,
 };

@@ -1,5 +1,7 @@
 #include "cli/log_entry.h"
 
+#include "cli/text_file.h"
+
 #include <time.h>
 
 bytes entry_text(const json *entry, const char *key)
@@ -50,5 +52,16 @@ void entry_add_fate(buf *out, const json *entry)
         bytes word = entry_text(entry, parts[i].key);
         buf_add_text(out, word.len ? parts[i].joint : "");
         buf_add(out, word);
+    }
+}
+
+void entry_add_detail(buf *out, const char *label, bytes text)
+{
+    for (const char *end; text.len; text = bytes_from(text, (size_t)(end - text.ptr) + (end < text.ptr + text.len))) {
+        end = memchr(text.ptr, '\n', text.len);
+        end = end ? end : text.ptr + text.len;
+        buf_printf(out, "        %s", label);
+        text_add_escaped(out, (bytes){ text.ptr, (size_t)(end - text.ptr) });
+        buf_add_char(out, '\n');
     }
 }

@@ -15,3 +15,6 @@ void entry_add_subject(buf *out, const json *entry);
 
 /* What became of it: "allow, ok", "deny", "allow, approved by ann, error". */
 void entry_add_fate(buf *out, const json *entry);
+
+/* Each line of `text`, indented, after `label`, and escaped. */
+void entry_add_detail(buf *out, const char *label, bytes text);

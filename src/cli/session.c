@@ -1,6 +1,7 @@
 #include "cli/session.h"
 
 #include "cli/asking.h"
+#include "cli/audit.h"
 #include "cli/cli.h"
 #include "cli/mount_flags.h"
 #include "cli/text_file.h"
@@ -77,6 +78,7 @@ static bool make_sandbox(session *s, const buf *policy, const buf *key)
         .mount_count = given->mounts.count,
         .timezone = given->timezone,
         .flags = given->reset_variables ? HUTCH_WITHOUT_VARIABLES : 0,
+        .audit = s->audit,
         .state_path = given->state_path,
         .key = given->key_path ? buf_bytes(key).ptr : NULL,
         .key_len = key->len,
@@ -100,7 +102,8 @@ bool session_open(const settings *given, session *out)
     const char *path = given->policy_path;
     bool ok =
         (!path || (text_file_read(path, LARGEST_POLICY, &policy) && text_expect_utf8(path, buf_bytes(&policy)))) &&
-        (!given->key_path || file_read(given->key_path, &key)) && make_sandbox(out, &policy, &key);
+        (!given->key_path || file_read(given->key_path, &key)) && audit_open(given, &out->audit) &&
+        make_sandbox(out, &policy, &key);
     buf_free(&key);
     buf_free(&policy);
     out->programs = (programs){ .box = out->box, .most_output = out->limits.value_bytes };
@@ -113,6 +116,7 @@ void session_close(session *s)
     session_flush(s);
     buf_free(&s->pending);
     hutch_sandbox_free(s->box);
+    hutch_audit_free(s->audit);
 }
 
 static void stop(session *s, stop_cause cause)

@@ -17,6 +17,7 @@ typedef struct {
     const settings *given;
     hutch_limits limits; /* with the defaults filled in */
     hutch_sandbox *box;
+    hutch_audit *audit;
     programs programs;
     uint64_t deadline_ms;
     stop_cause stop;

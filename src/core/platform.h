@@ -29,6 +29,25 @@ void platform_close_store(hutch_store *store);
 /* For what a store's function returned. */
 const char *platform_error_text(int32_t error);
 
+/* A lock that its holder may take again. platform_lock_take() returns how often it is now held. With `on_wait`, it
+ * calls that until the lock is free, and does not block. */
+typedef struct platform_lock platform_lock;
+platform_lock *platform_lock_new(void);
+unsigned platform_lock_take(platform_lock *lock, void (*on_wait)(void *), void *arg);
+void platform_lock_release(platform_lock *lock);
+void platform_lock_free(platform_lock *lock);
+
+/* A file of lines, made if need be. Reading and appending go between a take that gave 0 and a release; no other writer
+ * gets in meanwhile. An append is all or nothing, and `size` is the file's before it. Errors are errno values. */
+typedef struct audit_file audit_file;
+hutch_status audit_file_open(const char *path, audit_file **out, hutch_error *err);
+const char *audit_file_path(const audit_file *file);
+int32_t audit_file_take(audit_file *file, void (*on_wait)(void *), void *arg, uint64_t *size);
+bool audit_file_read(audit_file *file, uint64_t at, char *into, size_t len);
+int32_t audit_file_append(audit_file *file, uint64_t size, bytes line);
+void audit_file_release(audit_file *file);
+void audit_file_free(audit_file *file);
+
 typedef struct guest guest;
 
 /* The least linear memory that a guest can have. */

@@ -50,9 +50,12 @@ bool journal_add(journal *j, const journal_entry *entry)
     }
     if (j->is_full && !entry_logs_file(entry->kind) && (entry_is_in_slice(entry->kind) || entry->kind == ENTRY_RESUME))
         return true;
-    return append(j, entry,
-                  j->is_full && entry->data.len > CLIPPED_BYTES && entry->kind != ENTRY_OPTIONS &&
-                      entry->kind != ENTRY_MOUNTS);
+    bool may_clip = j->is_full && entry->kind != ENTRY_OPTIONS && entry->kind != ENTRY_MOUNTS;
+    if (!append(j, entry, may_clip && entry->data.len > CLIPPED_BYTES))
+        return false;
+    if (j->listener.hear)
+        j->listener.hear(j->listener.user, entry);
+    return true;
 }
 
 bool entry_read(bytes entries, size_t *at, journal_entry *out)

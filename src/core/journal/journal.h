@@ -36,7 +36,8 @@ typedef enum {
     ENTRY_BASE = 24,        /* what precedes is kept only for the log. id: the last call's. number: entries dropped */
     /* After ENTRY_OPTIONS, if there are any. time. data: for each, its mode as a digit, its path and a NUL */
     ENTRY_MOUNTS = 40,
-    ENTRY_HOST_FILE = 41, /* in a slice, what a host folder answered. id: WASI error. check: a hash of the request. data */
+    ENTRY_HOST_FILE =
+        41, /* in a slice, what a host folder answered. id: WASI error. check: a hash of the request. data */
     /* In a slice, unless an operation simply went ahead. number: which of the slice's checks, from 0. id: gate_action.
      * name, note: the changed paths. data: the answer, or a note for the model */
     ENTRY_FILE_RULING = 42,
@@ -61,12 +62,19 @@ typedef struct {
     bytes name, data, note;
 } journal_entry;
 
+/* Hears of each entry once it is added, whole even if the journal clips it. It may not add another. */
+typedef struct {
+    void (*hear)(void *user, const journal_entry *entry);
+    void *user;
+} journal_listener;
+
 /* Zero is an empty journal with no limit. */
 typedef struct {
     buf content;
     size_t full_at; /* the size at which it stops keeping all; 0 for never */
     bool is_full;
     bool is_replaying; /* its entries are being acted out, so adding does nothing */
+    journal_listener listener;
 } journal;
 
 static inline bool entry_logs_file(entry_kind kind)
@@ -76,7 +84,8 @@ static inline bool entry_logs_file(entry_kind kind)
 
 static inline bool entry_is_in_slice(entry_kind kind)
 {
-    return kind == ENTRY_HOST_FILE || kind == ENTRY_FILE_RULING || entry_logs_file(kind) || kind == ENTRY_CLOCK || kind == ENTRY_ENTROPY || kind == ENTRY_INPUT || kind == ENTRY_QUERY;
+    return kind == ENTRY_HOST_FILE || kind == ENTRY_FILE_RULING || entry_logs_file(kind) || kind == ENTRY_CLOCK ||
+           kind == ENTRY_ENTROPY || kind == ENTRY_INPUT || kind == ENTRY_QUERY;
 }
 
 /* False if memory ran out; the journal is then as it was, and what the entry describes must not happen. */

@@ -110,6 +110,13 @@ void approval_list_ids(const hutch_sandbox *box, buf *out)
         buf_printf(out, " and %zu more", waiting->count - listed);
 }
 
+/* The ruling stands even if the audit stream fails: the run cannot resume until that has caught up. */
+static hutch_status write_ruling(hutch_sandbox *box, hutch_error *err)
+{
+    audit_flush(box, NULL);
+    return state_flush(box, FLUSH_EFFECT, err);
+}
+
 hutch_status hutch_approve(hutch_sandbox *box, const char *id, const char *by, hutch_error *err)
 {
     call *c;
@@ -117,7 +124,7 @@ hutch_status hutch_approve(hutch_sandbox *box, const char *id, const char *by, h
     if (status != HUTCH_OK)
         return status;
     call_enqueue(&box->broker.approved, c);
-    return state_flush(box, FLUSH_EFFECT, err);
+    return write_ruling(box, err);
 }
 
 hutch_status hutch_reject(hutch_sandbox *box, const char *id, const char *reason, const char *by, hutch_error *err)
@@ -136,7 +143,7 @@ hutch_status hutch_reject(hutch_sandbox *box, const char *id, const char *reason
     buf_free(&c->data);
     c->data = why;
     broker_answer_take(box, c, MESSAGE_REJECTED, platform_wall_ms());
-    return state_flush(box, FLUSH_EFFECT, err);
+    return write_ruling(box, err);
 }
 
 hutch_status hutch_settle(hutch_sandbox *box, const char *id, const char *value, size_t len, hutch_error *err)
@@ -153,5 +160,5 @@ hutch_status hutch_settle(hutch_sandbox *box, const char *id, const char *value,
     buf_reset(&c->data);
     buf_add(&c->data, text);
     broker_answer_take(box, c, MESSAGE_VALUE, platform_wall_ms());
-    return state_flush(box, FLUSH_EFFECT, err);
+    return write_ruling(box, err);
 }

@@ -351,7 +351,10 @@ static hutch_status reply(hutch_sandbox *box, uint64_t id, guest_message kind, b
         call_free(c);
         journal_entry entry = { ENTRY_LATE, .time = platform_wall_ms(), .id = id, .number = kind };
         entry.data = utf8_clip(data, LONGEST_MESSAGE);
-        return journal_add(&box->journal, &entry) ? state_flush(box, FLUSH_ANSWER, err) : fail_memory(err);
+        if (!journal_add(&box->journal, &entry))
+            return fail_memory(err);
+        audit_flush(box, NULL);
+        return state_flush(box, FLUSH_ANSWER, err);
     }
     call_dequeue(&box->broker.in_flight, c);
     if (kind != MESSAGE_VALUE) {

@@ -1,4 +1,5 @@
 /* A run from start to result: the loop behind hutch_step(). */
+#include "core/audit/lines.h"
 #include "core/base/mem.h"
 #include "core/files/snapshot.h"
 #include "core/run/approval.h"
@@ -114,7 +115,7 @@ hutch_status hutch_start(hutch_sandbox *box, const hutch_run *given, hutch_error
         return fail(err, HUTCH_INVALID, "`code`, `input` or `args` is NULL, but its length is not 0");
     if (!history_tidy(box))
         return fail_memory(err);
-    if ((status = state_flush(box, FLUSH_CHECKPOINT, err)) != HUTCH_OK)
+    if ((status = audit_flush(box, err)) != HUTCH_OK || (status = state_flush(box, FLUSH_CHECKPOINT, err)) != HUTCH_OK)
         return status;
     if (!box->guest && (status = guest_new(box, &box->guest, err)) != HUTCH_OK)
         return status;
@@ -131,6 +132,8 @@ hutch_status hutch_resume(hutch_sandbox *box, const hutch_run *given, hutch_erro
         return fail(err, HUTCH_BAD_STATE, "there is nothing to resume: the sandbox is not paused");
     hutch_run request;
     hutch_status status = read_sized(&request, sizeof request, given, "hutch_run", err);
+    if (status == HUTCH_OK)
+        status = audit_flush(box, err);
     if (status != HUTCH_OK || (!box->guest && (status = guest_new(box, &box->guest, err)) != HUTCH_OK))
         return status;
     clock_go_on(&r->clock);
@@ -252,11 +255,11 @@ void run_deliver(hutch_sandbox *box, guest_message message, const call *answer)
     buf_free(&r->start_message);
 }
 
-/* A result that the state lacks must not pass for one that it has. */
+/* A result that the state or the audit stream lacks must not pass for one that it has. */
 static void give_result_take(hutch_sandbox *box, hutch_result *result)
 {
     hutch_error problem;
-    if (state_flush(box, FLUSH_CHECKPOINT, &problem) != HUTCH_OK) {
+    if (state_flush(box, FLUSH_CHECKPOINT, &problem) != HUTCH_OK || audit_flush(box, &problem) != HUTCH_OK) {
         result->status = HUTCH_RAN_ERROR;
         result->exit_code = 1;
         buf_free(&result->value);
@@ -268,6 +271,10 @@ static void give_result_take(hutch_sandbox *box, hutch_result *result)
 static bool pause_run(hutch_sandbox *box)
 {
     run *r = &box->run;
+    lines_add_mark(box, "pause");
+    audit_keep_up(box, false);
+    if (r->stop)
+        return false;
     hutch_result *so_far = approval_paused_result(box);
     if (!so_far) {
         stop_run(box, STOP_HOST_FAILED);
@@ -285,6 +292,7 @@ static bool continue_or_wait(hutch_sandbox *box, int64_t now_ms)
 {
     run *r = &box->run;
     int64_t until = broker_expire(box, now_ms);
+    audit_keep_up(box, false);
     call *answer = r->stop ? NULL : broker_take_answer(&box->broker);
     int64_t wake_ms = r->wake_ms && r->wake_ms < INT64_MAX / 2 ? r->wake_ms + r->clock.away_ms : INT64_MAX;
     if (answer) {
@@ -323,8 +331,10 @@ static bool advance(hutch_sandbox *box)
     }
     int64_t now_ms = clock_now_ms(&r->clock);
     bool is_over = r->phase == PHASE_RUNNING && r->guest_state == GUEST_DONE;
-    if (!is_over)
+    if (!is_over) {
+        audit_keep_up(box, false);
         stop_if_due(box, now_ms);
+    }
     if (r->stop && box->guest && r->phase == PHASE_RUNNING)
         run_tell_of_stop(box);
     if (r->stop || is_over)

@@ -192,10 +192,15 @@ static hutch_status configure(hutch_sandbox *box, const hutch_options *given, hu
         platform_drop_content(&box->state.store);
     if (status == HUTCH_OK)
         status = make_authority(box, &options, &past, err);
+    const hutch_sandbox *source = status != HUTCH_OK ? NULL : options.fork_of ? options.fork_of : options.parent;
+    if (status == HUTCH_OK)
+        audit_attach(box, options.audit, source);
     if (status == HUTCH_OK && past.journal.len)
         status = load_restore(box, &options, &past, err);
     saved_free(&past);
-    return status == HUTCH_OK ? go_live(box, &options, err) : status;
+    if (status == HUTCH_OK)
+        status = go_live(box, &options, err);
+    return status == HUTCH_OK ? audit_begin(box, source, err) : status;
 }
 
 static hutch_status configure_by_replay(hutch_sandbox *box, const hutch_replay_options *given, hutch_error *err)
@@ -256,6 +261,7 @@ void hutch_sandbox_free(hutch_sandbox *box)
 {
     if (!box)
         return;
+    audit_close(box);
     run_discard(box);
     guest_free(box->guest);
     broker_free(&box->broker);
@@ -279,11 +285,6 @@ bool sandbox_record(hutch_sandbox *box, const journal_entry *entry)
         return true;
     stop_run(box, STOP_HOST_FAILED);
     return false;
-}
-
-bool sandbox_before_effect(hutch_sandbox *box)
-{
-    return !box->run.stop;
 }
 
 hutch_status hutch_describe(hutch_sandbox *box, hutch_data **out, hutch_error *err)

@@ -1,6 +1,7 @@
 /* The sandbox and its run in progress, as the files of this folder share them. */
 #pragma once
 
+#include "core/audit/stream.h"
 #include "core/files/mounts.h"
 #include "core/journal/journal.h"
 #include "core/platform.h"
@@ -26,7 +27,8 @@ typedef enum {
     STOP_CRASH,
     STOP_HOST_FAILED, /* the host ran out of memory or entropy */
     STOP_UNRECORDED,  /* the state could not be written */
-    STOP_LAST = STOP_UNRECORDED,
+    STOP_UNAUDITED,   /* the audit stream could not be written */
+    STOP_LAST = STOP_UNAUDITED,
 } stop_reason;
 
 typedef enum {
@@ -87,6 +89,7 @@ struct hutch_sandbox {
     buf base;       /* the files and image that the journal starts from, if it has been folded */
     replay *replay; /* while the journal is being acted out */
     durable_state state;
+    audit_stream audit;
     map told; /* the answers to queries that the journal already has */
     bool is_loaded, lost_variables;
     files files;

@@ -124,6 +124,7 @@ void stop_poll(hutch_sandbox *box)
     } else {
         clock_leave_guest(&r->clock);
     }
+    audit_keep_up(box, true);
     stop_if_due(box, ms_at(&r->clock, now));
 }
 
@@ -196,6 +197,9 @@ static void write_reason(buf *out, stop_reason reason, const hutch_limits *limit
         break;
     case STOP_UNRECORDED:
         buf_add_text(out, "The script was stopped because the sandbox's state could not be written down.");
+        break;
+    case STOP_UNAUDITED:
+        buf_add_text(out, "The script was stopped because the audit log could not be written.");
         break;
     default:
         buf_add_text(out, "The sandbox's engine crashed on this script. Try doing the work another way.");

@@ -66,6 +66,7 @@ bool history_fold(hutch_sandbox *box)
         buf_free(&base);
         return false;
     }
+    box->journal.listener = before.listener;
     journal_free(&before);
     buf_free(&box->base);
     box->base = base;

@@ -121,7 +121,7 @@ static hutch_status restore_files(hutch_sandbox *box, const saved *s, size_t end
 
 static void take_journal(hutch_sandbox *box, saved *s)
 {
-    box->journal = (journal){ s->journal, .is_full = s->is_full };
+    box->journal = (journal){ s->journal, .is_full = s->is_full, .listener = box->journal.listener };
     box->base = s->base;
     s->journal = s->base = (buf){ 0 };
     box->broker.last_id = s->last_call;
