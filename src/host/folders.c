@@ -92,7 +92,7 @@ static wasi_error describe(int returned, const struct stat *info, wasi_filestat 
     if (returned < 0)
         return last_error();
     *out = (wasi_filestat){
-        .device = (uint64_t)info->st_dev + 2, /* 1 is the sandbox's own */
+        .device = (uint64_t)info->st_dev + FIRST_HOST_DEVICE,
         .inode = info->st_ino,
         .type = type_of(info->st_mode),
         .mode = info->st_mode & 07777,

@@ -348,7 +348,7 @@ def test_a_read_too_large_for_the_history_succeeds(data: Path) -> None:
 
 
 @pytest.mark.parametrize(
-    ("meanwhile", "value"), [("nothing", "pha"), ("replaced", "EIO"), ("unmounted", "EIO"), ("denied", "EACCES")]
+    ("meanwhile", "value"), [("nothing", "pha"), ("replaced", "EIO"), ("edited", "EIO"), ("unmounted", "EIO"), ("denied", "EACCES")]
 )
 def test_a_file_stays_open_across_a_pause_or_fails_loudly(data: Path, meanwhile: str, value: str) -> None:
     calls = "allow call go\nask call go\n"
@@ -360,6 +360,8 @@ def test_a_file_stays_open_across_a_pause_or_fails_loudly(data: Path, meanwhile:
     assert box.run(script).status == "paused"
     if meanwhile == "replaced":
         (data / "sub/b.txt").replace(data / "a.txt")
+    if meanwhile == "edited":
+        os.utime(data / "a.txt", (1, 1))
     if meanwhile == "unmounted":
         del options["mounts"]
     rule = "allow read /data/sub/**" if meanwhile == "denied" else "allow read /data/**"

@@ -5,7 +5,8 @@
 #include "core/run/output.h"
 #include "core/run/stop.h"
 
-enum { MOST_NOTES = 10, LONGEST_REASON = 1000, SPARE_LOG_BYTES = 32 << 20 };
+/* More notes than a script can make, so that it cannot crowd out a denial. */
+enum { MOST_NOTES = 30, LONGEST_REASON = 1000, SPARE_LOG_BYTES = 32 << 20 };
 
 /* What the gate made of an effect. The bytes are in box->mounts, or in the journal that is being replayed. */
 typedef struct {

@@ -72,6 +72,13 @@ static wasi_error open_descriptor(const view *v, const mount *m, outside *o, uin
     return error;
 }
 
+/* The number of a removed file is soon reused, so after a save a reader also wants the time to match. */
+static bool is_same_file(const outside *o, const wasi_filestat *now)
+{
+    bool is_from_save = !o->used;
+    return now->inode == o->info.inode && (!is_from_save || o->flags & HOST_WRITE || now->modified_ns == o->info.modified_ns);
+}
+
 /* Whatever is at the path now may be another file, under another policy. */
 static wasi_error reopen(const view *v, const mount *m, outside *o)
 {
@@ -81,7 +88,7 @@ static wasi_error reopen(const view *v, const mount *m, outside *o)
         return WASI_EACCES;
     wasi_filestat now;
     wasi_error error = open_descriptor(v, m, o, o->flags);
-    if (!error && (platform_file_stat(o->descriptor, &now) || now.inode != o->info.inode))
+    if (!error && (platform_file_stat(o->descriptor, &now) || !is_same_file(o, &now)))
         error = WASI_EIO;
     if (error)
         outside_drop_descriptor(o);
@@ -104,9 +111,11 @@ static wasi_error perform_on_file(const view *v, const mount *m, const host_requ
     wasi_error error = q->operation == ASK_OPEN ? open_descriptor(v, m, o, (uint32_t)q->number)
                        : o->close               ? WASI_OK
                                                 : reopen(v, m, o);
+    if (error)
+        return error;
     o->used = ++v->f->host_uses;
-    if (error || q->operation == ASK_READ)
-        return error ? error : read_piece(o, q, out);
+    if (q->operation == ASK_READ)
+        return read_piece(o, q, out);
     if (q->operation == ASK_WRITE)
         error = platform_file_write(o->descriptor, q->offset, q->data);
     else if (q->operation == ASK_RESIZE)
@@ -190,7 +199,7 @@ wasi_error host_ask(const view *v, host_request request, bytes *answer)
         v->is_script && v->box->replay ? recall(v->box, &request, answer) : perform_and_record(v, &request, answer);
     bool is_lost = error == WASI_EIO || error == WASI_EACCES || error == WASI_EROFS;
     if (is_lost && request.file && request.operation != ASK_OPEN)
-        gate_note(v, "The open file %.*s can no longer be reached (%s). Open it again.",
+        gate_note(v, "The open file %.*s has been changed, moved or put out of reach (%s). Open it again.",
                   BYTES_ARG(outside_content(request.file)), wasi_error_words(error));
     return error;
 }

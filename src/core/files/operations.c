@@ -1,4 +1,5 @@
 /* The operations that take a path. Each resolves it once, puts that to the gate, and acts on that same path. */
+#include "core/base/wire.h"
 #include "core/files/gate.h"
 
 static last_part following(bool follow)
@@ -117,6 +118,8 @@ static wasi_error open_answered(const view *v, const file_effect *e, open_reques
 {
     bool is_listing = e->operation == FILE_LIST;
     wasi_filestat info = {
+        .device = ANSWERED_DEVICE,
+        .inode = (uint32_t)wire_hash(0, e->where->path), /* so that two answers are not taken for one file */
         .type = is_listing ? WASI_TYPE_FOLDER : WASI_TYPE_FILE,
         .mode = is_listing ? WASI_NEW_FOLDER_MODE : WASI_NEW_FILE_MODE,
         .links = 1,
