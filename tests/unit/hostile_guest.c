@@ -47,8 +47,8 @@ static const struct {
     { "path_remove_directory", "rp", 20 },
     { "path_unlink_file", "rp", 20 },
     { "path_rename", "rprp", 150 },
-    { "path_link", "rnprp", 80 },
-    { "path_symlink", "prp", 40 },
+    { "path_link", "rnprp", 200 },
+    { "path_symlink", "prp", 15 },
     { "path_readlink", "rpbo", 20 },
     { "path_resolve", "rpbo", 10 },
     { "path_set_mode", "rpa", 10 },
@@ -97,7 +97,7 @@ static uint64_t *add_bytes(guest *g, uint64_t *args, const void *data, size_t le
 
 static uint64_t *add_path(guest *g, uint64_t *args)
 {
-    static const char *const starts[] = { "/ro", "/rw", "/rw", "/over", "/over", "/tmp", "/private", "/dev", "" };
+    static const char *const starts[] = { "/ro", "/rw", "/rw", "/over", "/over", "/tmp", "/workspace", "/workspace", "/private", "/dev", "" };
     static const char *const names[] = { "a",  "a",   "b", "b",    "open",   "d",    "d/keys", "d/keys/k", "d/keys/k",
                                          "keys/k", "k", "..", ".", "up", "parent", "beside", "alias", "pipe", "", "moved" };
     char path[TEXT_BYTES];
@@ -299,7 +299,9 @@ static int count_descriptors(void)
 static uint32_t on_file_effect(void *user, hutch_file_effect *effect)
 {
     seen.effects_seen++;
-    CHECK(!strstr(effect->path, "/rw/d/keys") && !strstr(effect->path, "/private") && !strstr(effect->path, "/../"));
+    bool is_denied = strstr(effect->path, "/rw/d/keys") || strstr(effect->path, "/private");
+    if (!CHECK(!is_denied && !strstr(effect->path, "/../")))
+        fprintf(stderr, "  on_effect saw: %s %s\n", effect->kind, effect->path);
     if (strstr(effect->path, "/moved"))
         effect->path = seen.effects_seen % 2 ? "/rw/alias/k" : "/over/b";
     else if (strstr(effect->path, "/tmp/k"))
