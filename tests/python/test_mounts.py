@@ -348,7 +348,8 @@ def test_a_read_too_large_for_the_history_succeeds(data: Path) -> None:
 
 
 @pytest.mark.parametrize(
-    ("meanwhile", "value"), [("nothing", "pha"), ("replaced", "EIO"), ("edited", "EIO"), ("unmounted", "EIO"), ("denied", "EACCES")]
+    ("meanwhile", "value"),
+    [("nothing", "pha"), ("replaced", "EIO"), ("edited", "EIO"), ("unmounted", "EIO"), ("denied", "EACCES")],
 )
 def test_a_file_stays_open_across_a_pause_or_fails_loudly(data: Path, meanwhile: str, value: str) -> None:
     calls = "allow call go\nask call go\n"

@@ -3,6 +3,7 @@
 #include "core/base/wire.h"
 #include "core/files/wasi.h"
 #include "core/platform.h"
+#include "core/policy/path_pattern.h"
 
 #include "check.h"
 
@@ -97,9 +98,11 @@ static uint64_t *add_bytes(guest *g, uint64_t *args, const void *data, size_t le
 
 static uint64_t *add_path(guest *g, uint64_t *args)
 {
-    static const char *const starts[] = { "/ro", "/rw", "/rw", "/over", "/over", "/tmp", "/workspace", "/workspace", "/private", "/dev", "" };
-    static const char *const names[] = { "a",  "a",   "b", "b",    "open",   "d",    "d/keys", "d/keys/k", "d/keys/k",
-                                         "keys/k", "k", "..", ".", "up", "parent", "beside", "alias", "pipe", "", "moved" };
+    static const char *const starts[] = { "/ro",        "/rw",        "/rw",      "/over", "/over", "/tmp",
+                                          "/workspace", "/workspace", "/private", "/dev",  "" };
+    static const char *const names[] = { "a",        "a",        "b",      "b",    "open", "d",    "d/keys",
+                                         "d/keys/k", "d/keys/k", "keys/k", "k",    "..",   ".",    "up",
+                                         "parent",   "beside",   "alias",  "pipe", "",     "moved" };
     char path[TEXT_BYTES];
     int len = snprintf(path, sizeof path, "%s", ONE_OF(g, starts));
     for (uint64_t parts = pick(g, 3) ? 1 : pick(g, 5); parts; parts--)
@@ -109,7 +112,9 @@ static uint64_t *add_path(guest *g, uint64_t *args)
 
 static uint64_t *add_argument(guest *g, uint64_t *args, char meaning)
 {
-    static const char *const tools[] = { "pay", "pay", "pay", "wipe", "", "pay.", "PAY", "@fetch", "@GET http://a.invalid/" };
+    static const char *const tools[] = { "pay",  "pay",    "pay",
+                                         "wipe", "",       "pay.",
+                                         "PAY",  "@fetch", "@GET http://a.invalid/" };
     static const char *const values[] = {
         "{\"amount\":5}",
         "{\"amount\":500}",
@@ -130,7 +135,8 @@ static uint64_t *add_argument(guest *g, uint64_t *args, char meaning)
         return add_bytes(g, args, text, strlen(text));
     }
     if (meaning == 'i') {
-        const guest_pointer part[] = { (guest_pointer)(pick(g, 8) ? buffer : wild(g)), (guest_pointer)(pick(g, 8) ? 64 : wild(g)) };
+        const guest_pointer part[] = { (guest_pointer)(pick(g, 8) ? buffer : wild(g)),
+                                       (guest_pointer)(pick(g, 8) ? 64 : wild(g)) };
         args = add_bytes(g, args, part, sizeof part);
         args[-1] = 1;
         return args;
@@ -254,11 +260,12 @@ static uint64_t writable_bytes;
 
 static int survey_entry(const char *path, const struct stat *info, int kind, struct FTW *where)
 {
-    if (bytes_starts(bytes_of(path), BYTES("./rw")) && !strstr(path, "./rw/d/keys")) {
+    if (path_is_within(bytes_of(path), BYTES("./rw")) && !path_is_within(bytes_of(path), BYTES("./rw/d/keys"))) {
         writable_bytes += S_ISREG(info->st_mode) ? (uint64_t)info->st_size : 0;
         return 0;
     }
-    const uint64_t facts[] = { info->st_mode, (uint64_t)info->st_size, (uint64_t)info->st_ctim.tv_sec, (uint64_t)info->st_ctim.tv_nsec };
+    const uint64_t facts[] = { info->st_mode, (uint64_t)info->st_size, (uint64_t)info->st_ctim.tv_sec,
+                               (uint64_t)info->st_ctim.tv_nsec };
     guarded_hash += wire_hash(wire_hash(0, bytes_of(path)), (bytes){ (const char *)facts, sizeof facts });
     return 0;
 }
@@ -299,7 +306,8 @@ static int count_descriptors(void)
 static uint32_t on_file_effect(void *user, hutch_file_effect *effect)
 {
     seen.effects_seen++;
-    bool is_denied = strstr(effect->path, "/rw/d/keys") || strstr(effect->path, "/private");
+    bytes path = bytes_of(effect->path);
+    bool is_denied = path_is_within(path, BYTES("/rw/d/keys")) || path_is_within(path, BYTES("/private"));
     if (!CHECK(!is_denied && !strstr(effect->path, "/../")))
         fprintf(stderr, "  on_effect saw: %s %s\n", effect->kind, effect->path);
     if (strstr(effect->path, "/moved"))
@@ -379,7 +387,8 @@ static void check_replay(hutch_sandbox *box)
 
 static void check_reports(hutch_sandbox *box)
 {
-    hutch_status (*const reports[])(hutch_sandbox *, hutch_data **, hutch_error *) = { hutch_log, hutch_describe, hutch_file_changes };
+    hutch_status (*const reports[])(hutch_sandbox *, hutch_data **, hutch_error *) = { hutch_log, hutch_describe,
+                                                                                       hutch_file_changes };
     for (size_t i = 0; i < COUNT(reports); i++) {
         hutch_data *data = NULL;
         CHECK(reports[i](box, &data, NULL) == HUTCH_OK);

@@ -76,7 +76,8 @@ static wasi_error open_descriptor(const view *v, const mount *m, outside *o, uin
 static bool is_same_file(const outside *o, const wasi_filestat *now)
 {
     bool is_from_save = !o->used;
-    return now->inode == o->info.inode && (!is_from_save || o->flags & HOST_WRITE || now->modified_ns == o->info.modified_ns);
+    return now->inode == o->info.inode &&
+           (!is_from_save || o->flags & HOST_WRITE || now->modified_ns == o->info.modified_ns);
 }
 
 /* Whatever is at the path now may be another file, under another policy. */
