@@ -1,6 +1,6 @@
 """Run model-written JavaScript and shell against real tools, under a policy."""
 
-from ._native import Error, PolicyError, Result
+from ._native import Error, PolicyError, Result, TokenError
 from ._native import version as __version__
 from ._sandbox import Sandbox
 
@@ -13,13 +13,16 @@ __all__ = [
     "PolicyError",
     "Result",
     "Sandbox",
+    "TokenError",
     "Tool",
     "__version__",
     "replay",
+    "tokens",
 ]
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from . import tokens
     from ._audit import Audit
     from ._limits import Limits
     from ._mounts import Mount
@@ -37,6 +40,8 @@ else:
     }
 
     def __getattr__(name: str) -> object:
+        if name == "tokens":
+            return __import__(name, globals(), level=1)
         if name not in _HOMES:
             raise AttributeError(f"module 'hutch' has no attribute {name!r}")
         found = globals()[name] = getattr(__import__(_HOMES[name], globals(), level=1), name)

@@ -14,6 +14,9 @@ class PolicyError(Error):
     line: int
     column: int
 
+class TokenError(Error):
+    """A token is missing, damaged, untrusted, expired, revoked or for another audience."""
+
 @final
 class Result:
     """What a run gave. `str(result)` is what to show the model."""
@@ -47,6 +50,8 @@ class Machine:
         *,
         tools: tuple[tuple[bytes, bytes | None, bytes | None, bytes | None, int], ...] = ...,
         policy: bytes | None = ...,
+        parent: Machine = ...,
+        credentials: tuple[bytes | None, tuple[bytes, ...], bytes | None, tuple[bytes, ...]] = ...,
         context: bytes | None = ...,
         known_tools: tuple[bytes, ...] = ...,
         env: tuple[bytes, ...] = ...,
@@ -105,4 +110,9 @@ def open_audit(
     path: bytes | None, write: Callable[[str], int] | None, redact: tuple[bytes, ...], after: bytes | None, /
 ) -> object: ...
 def audit_last_hash(audit: object, /) -> str: ...
+def token_keygen() -> tuple[str, str]: ...
+def token_add_block(is_first: bool, source: bytes, policy: bytes, expires: int, audience: bytes | None, /) -> str:
+    """`source` is a secret key for the first block, and otherwise a token."""
+
+def token_inspect(token: bytes, /) -> str: ...
 def forks() -> int: ...

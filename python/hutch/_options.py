@@ -5,7 +5,7 @@ from __future__ import annotations
 from _collections_abc import Iterable, Mapping  # collections.abc, without importing collections
 
 from ._limits import Limits
-from ._native import Error, encode
+from ._native import Error, TokenError, encode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ def build(
         "tools": declarations,
         "policy": None if policy is None else utf8(policy, "policy"),
         "context": None if context is None else encode(context, "context"),
-        "known_tools": () if known_tools is None else _names(known_tools),
+        "known_tools": () if known_tools is None else _texts(known_tools, "known_tools", "name"),
         "env": () if env is None else _variables(env),
         "timezone": None if timezone == "UTC" else c_string(timezone, "timezone"),
         "limits": figures_of(limits),
@@ -68,10 +68,21 @@ def input_bytes(stdin: object) -> bytes:
     raise Error(f"stdin must be str or bytes, not {type(stdin).__name__}")
 
 
-def _names(known_tools: object) -> tuple[bytes, ...]:
-    if isinstance(known_tools, str) or not isinstance(known_tools, Iterable):
-        raise Error(f"known_tools must be a list of names, not {type(known_tools).__name__}")
-    return tuple(c_string(name, "a name in known_tools") for name in known_tools)
+def _texts(given: object, what: str, item: str) -> tuple[bytes, ...]:
+    if isinstance(given, str | bytes) or not isinstance(given, Iterable):
+        raise Error(f"{what} must be a list of {item}s, not {type(given).__name__}")
+    return tuple(c_string(text, f"a {item} in {what}") for text in given)
+
+
+def credentials(token: object, trusted_keys: object, audience: object, revoked: object) -> tuple[object, ...]:
+    if token is None and trusted_keys is not None:
+        raise TokenError("there are trusted keys but no token; give a token, or leave the keys out")
+    return (
+        None if token is None else c_string(token, "token"),
+        () if trusted_keys is None else _texts(trusted_keys, "trusted_keys", "public key"),
+        None if audience is None else c_string(audience, "audience"),
+        () if revoked is None else _texts(revoked, "revoked", "block id"),
+    )
 
 
 def _variables(env: object) -> tuple[bytes, ...]:

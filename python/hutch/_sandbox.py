@@ -43,6 +43,10 @@ class Sandbox:
         tools: Functions or `Tool` objects, in a list or under dotted names.
         policy: The rules. Without one, every tool and variable given is allowed.
         context: Values for the policy's `$names`. Tools get them as `Call.context`.
+        token: A signed policy, from `hutch.tokens`. With a policy too, both must allow.
+        trusted_keys: The public keys of those who may issue the token.
+        audience: Who this application is, for a token that names its audience.
+        revoked: The ids of revoked tokens.
         known_tools: Tools that the policy may name though they are absent here.
         files: Text or bytes by path, there from the start of a new sandbox. A relative path starts from /workspace.
         mounts: Host folders, by where scripts see them. Each is read-only, unless it is a `Mount` with another mode.
@@ -65,6 +69,10 @@ class Sandbox:
         *,
         policy: str | None = None,
         context: "Mapping[str, Any] | None" = None,
+        token: str | None = None,
+        trusted_keys: "Iterable[str] | None" = None,
+        audience: str | None = None,
+        revoked: "Iterable[str] | None" = None,
         known_tools: "Iterable[str] | None" = None,
         files: "Mapping[str, str | bytes] | None" = None,
         mounts: "Mapping[str, str | PathLike[str] | Mount] | None" = None,
@@ -87,6 +95,8 @@ class Sandbox:
             self._settings, self._handlers = options.build(tools, policy, context, known_tools, env, timezone, limits)
         if audit is not None:
             self._settings["audit"] = _load("_audit").handle_of(audit)
+        if token is not None or trusted_keys is not None:
+            self._settings["credentials"] = _load("_options").credentials(token, trusted_keys, audience, revoked)
         if on_ask is not None and not callable(on_ask):
             raise Error(f"on_ask must be a function, not {type(on_ask).__name__}")
         if mounts is not None:
@@ -113,6 +123,18 @@ class Sandbox:
         twin = object.__new__(type(self))
         vars(twin).update(vars(self), _queue=[], _machine=Machine(**self._settings, fork_of=self._machine))
         return twin
+
+    def child(self, policy: str) -> "Sandbox":
+        """A new sandbox for a sub-agent, with this one's tools, mounts and environment.
+
+        An effect must pass both sandboxes' rules, and draws on this one's budgets. A policy with no `allow` only
+        restricts.
+        """
+        settings = {**self._settings, "policy": _load("_options").utf8(policy, "policy")}
+        settings.pop("credentials", None)  # the parent's token comes with its other rules
+        made = object.__new__(type(self))
+        vars(made).update(vars(self), _queue=[], _settings=settings, _machine=Machine(**settings, parent=self._machine))
+        return made
 
     def run(
         self,

@@ -1,9 +1,11 @@
 /* The module hutch._native: its types, exceptions and free functions. */
 #include "machine.h"
+#include "tokens.h"
 
 #include <pthread.h>
 
 PyObject *error_type, *policy_error_type, *result_type;
+static PyObject *token_error_type;
 unsigned long fork_count;
 
 enum { LIMIT_COUNT = sizeof(hutch_limits) / sizeof(uint64_t) - 1 };
@@ -35,7 +37,7 @@ PyObject *raise_error(const hutch_error *err)
     if (err->status == HUTCH_NO_MEMORY)
         return PyErr_NoMemory();
     bool of_policy = err->status == HUTCH_BAD_POLICY;
-    PyObject *type = of_policy ? policy_error_type : error_type;
+    PyObject *type = of_policy ? policy_error_type : err->status == HUTCH_BAD_TOKEN ? token_error_type : error_type;
     PyObject *message = PyUnicode_DecodeUTF8(err->message, (Py_ssize_t)strlen(err->message), "replace");
     PyObject *exception = message ? PyObject_CallFunctionObjArgs(type, message, NULL) : NULL;
     if (exception &&
@@ -117,6 +119,9 @@ static PyMethodDef functions[] = {
     { "replay", replay_saved, METH_VARARGS, NULL },
     { "open_audit", open_audit, METH_VARARGS, NULL },
     { "audit_last_hash", audit_last_hash, METH_O, NULL },
+    { "token_keygen", token_keygen, METH_NOARGS, NULL },
+    { "token_add_block", token_add_block, METH_VARARGS, NULL },
+    { "token_inspect", token_inspect, METH_O, NULL },
     { "forks", forks, METH_NOARGS, NULL },
     { 0 },
 };
@@ -135,7 +140,9 @@ static bool make_exceptions(void)
         "The policy has a mistake at `line` and `column`. Each counts from 1, or is 0 for no place.", error_type,
         place);
     Py_DECREF(place);
-    return policy_error_type != NULL;
+    token_error_type = PyErr_NewExceptionWithDoc(
+        "hutch.TokenError", "A token is missing, damaged, untrusted, expired, revoked or for another audience.", error_type, NULL);
+    return policy_error_type && token_error_type;
 }
 
 static bool fill(PyObject *module)
@@ -147,6 +154,7 @@ static bool fill(PyObject *module)
                   PyModule_AddObjectRef(module, "Result", result_type) == 0 &&
                   PyModule_AddObjectRef(module, "Error", error_type) == 0 &&
                   PyModule_AddObjectRef(module, "PolicyError", policy_error_type) == 0 &&
+                  PyModule_AddObjectRef(module, "TokenError", token_error_type) == 0 &&
                   PyModule_AddStringConstant(module, "version", hutch_version()) == 0;
     return filled && (pthread_atfork(NULL, NULL, count_fork) == 0 || PyErr_NoMemory());
 }

@@ -21,6 +21,7 @@ typedef struct {
 
 extern const subcommand run_subcommand, repl_subcommand, shell_subcommand;
 extern const subcommand approve_subcommand, reject_subcommand, resume_subcommand, replay_subcommand, log_subcommand;
+extern const subcommand policy_subcommand, token_subcommand;
 
 /* Writes "hutch: ", the message and a newline to stderr. Returns false. */
 bool complain(const char *format, ...) PRINTF_LIKE(1);

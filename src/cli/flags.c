@@ -86,6 +86,50 @@ static bool take_policy(settings *to, const char *value)
     return true;
 }
 
+static bool take_token(settings *to, const char *value)
+{
+    to->token = value;
+    return true;
+}
+
+static bool take_audience(settings *to, const char *value)
+{
+    to->audience = value;
+    return true;
+}
+
+static bool take_signing_key(settings *to, const char *value)
+{
+    to->signing_key = value;
+    return true;
+}
+
+static bool take_expires(settings *to, const char *value)
+{
+    to->expires = value;
+    return true;
+}
+
+static bool take_trusted_key(settings *to, const char *value)
+{
+    return append_take(&to->trusted_keys, strdup(value));
+}
+
+static bool take_revoked(settings *to, const char *value)
+{
+    return append_take(&to->revoked, strdup(value));
+}
+
+static bool take_after(settings *to, const char *value)
+{
+    return append_take(&to->after, strdup(value));
+}
+
+static bool take_tool_name(settings *to, const char *value)
+{
+    return append_take(&to->tool_names, strndup(value, strcspn(value, "=")));
+}
+
 static bool take_context(settings *to, const char *value)
 {
     to->context = value;
@@ -188,8 +232,16 @@ static const flag flags[] = {
     { "--json", NULL, FLAGS_SCRIPT | FLAGS_REPORT, true, take_json,
       "print only JSON, one line for each result or entry" },
     { "--tool", "NAME=COMMAND", FLAGS_SANDBOX, true, take_tool, "offer a host program: JSON in, the result out" },
-    { "--policy", "FILE", FLAGS_SANDBOX, false, take_policy, "allow only what these rules allow" },
-    { "--context", "JSON", FLAGS_SANDBOX, false, take_context, "an object that holds the policy's $names" },
+    { "--policy", "FILE", FLAGS_SANDBOX | FLAGS_TOKEN, false, take_policy, "allow only what these rules allow" },
+    { "--tool", "NAME", FLAGS_POLICY, true, take_tool_name, "a tool that exists; with any, rules may name no other" },
+    { "--after", "EFFECT", FLAGS_POLICY, true, take_after, "suppose an earlier 'call TOOL [JSON]' or 'read PATH'" },
+    { "--context", "JSON", FLAGS_SANDBOX | FLAGS_POLICY, false, take_context, "an object that holds the policy's $names" },
+    { "--token", "TOKEN", FLAGS_SANDBOX | FLAGS_POLICY, false, take_token, "allow only what this token, or file, allows" },
+    { "--trusted-key", "KEY", FLAGS_SANDBOX | FLAGS_POLICY, true, take_trusted_key, "a public key that may issue it, or a file of them" },
+    { "--revoked", "ID", FLAGS_SANDBOX | FLAGS_POLICY, true, take_revoked, "a revoked id, or a file of them" },
+    { "--audience", "NAME", FLAGS_SANDBOX | FLAGS_POLICY | FLAGS_TOKEN, false, take_audience, "who the token is for" },
+    { "--key", "FILE", FLAGS_TOKEN, false, take_signing_key, "the issuer's secret key" },
+    { "--expires", "TIME", FLAGS_TOKEN, false, take_expires, "from now, such as 90s, 15m, 1h or 30d" },
     { "--mount", "HOST:GUEST", FLAGS_SANDBOX, true, take_mount, "show a host folder, read-only; add :rw or :overlay" },
     { "--env", "NAME[=VALUE]", FLAGS_SANDBOX, true, take_env, "set a variable, or pass on this process's" },
     { "--tz", "ZONE", FLAGS_SANDBOX, true, take_timezone, "the time zone, such as Europe/Paris (default UTC)" },
@@ -198,7 +250,7 @@ static const flag flags[] = {
     { "--limit", "NAME=VALUE", FLAGS_SANDBOX | FLAGS_SAVED, true, take_limit, "set one of the limits below" },
     { "--state", "FILE", FLAGS_SANDBOX | FLAGS_SAVED, false, take_state,
       "keep the sandbox in this file, and go on from it" },
-    { "--key-file", "FILE", FLAGS_SANDBOX | FLAGS_SAVED, false, take_key,
+    { "--key-file", "FILE", FLAGS_SANDBOX | FLAGS_SAVED | FLAGS_POLICY, false, take_key,
       "encrypt the state with the bytes of this file" },
     { "--reset-variables", NULL, FLAGS_SANDBOX, true, take_reset_variables,
       "open the state without its variables or paused run" },
@@ -280,7 +332,7 @@ bool flags_parse(const char *command, unsigned sets, char **args, settings *out)
 
 void settings_free(settings *given)
 {
-    const string_list lists[] = { given->tool_names, given->tool_commands, given->mounts, given->env, given->redact };
+    const string_list lists[] = { given->tool_names, given->tool_commands, given->mounts, given->env, given->redact, given->trusted_keys, given->revoked, given->after };
     for (size_t i = 0; i < COUNT(lists); i++) {
         for (size_t j = 0; j < lists[i].count; j++)
             free(lists[i].at[j]);

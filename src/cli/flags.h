@@ -7,6 +7,8 @@
 enum {
     FLAGS_SANDBOX = 1, /* what a sandbox is made with */
     FLAGS_SCRIPT = 2,  /* what to run */
+    FLAGS_TOKEN = 1 << 2,
+    FLAGS_POLICY = 1 << 3,
     FLAGS_REPORT = 1 << 8,
     FLAGS_SAVED = 1 << 9, /* for reading a state or a save */
     FLAGS_RULING = 1 << 10,
@@ -24,6 +26,8 @@ typedef struct {
 typedef struct {
     bool help, json;
     const char *policy_path, *context, *timezone;
+    const char *token, *audience, *signing_key, *expires;
+    string_list trusted_keys, revoked, after;
     string_list tool_names, tool_commands; /* in step */
     string_list env;
     string_list mounts; /* as given */

@@ -3,6 +3,7 @@
 #include "cli/asking.h"
 #include "cli/audit.h"
 #include "cli/cli.h"
+#include "cli/credentials.h"
 #include "cli/mount_flags.h"
 #include "cli/text_file.h"
 
@@ -64,7 +65,7 @@ static bool make_sandbox(session *s, const buf *policy, const buf *key)
     }
     for (size_t i = 0; i < given->tool_names.count; i++)
         list[i] = (hutch_tool){ .size = sizeof *list, .name = given->tool_names.at[i] };
-    const hutch_options options = {
+    hutch_options options = {
         .size = sizeof options,
         .limits = &s->limits,
         .tools = list,
@@ -84,9 +85,14 @@ static bool make_sandbox(session *s, const buf *policy, const buf *key)
         .key_len = key->len,
     };
     hutch_error err;
-    hutch_status status = hutch_sandbox_new(&options, &s->box, &err);
+    credentials held;
+    bool is_ready = credentials_read(given, &held, &options);
+    hutch_status status = is_ready ? hutch_sandbox_new(&options, &s->box, &err) : HUTCH_INVALID;
+    credentials_free(&held);
     free(list);
     free(mounts);
+    if (!is_ready)
+        return false;
     if (status == HUTCH_BAD_POLICY && given->policy_path)
         return complain("%s: %s", given->policy_path, err.message);
     return status == HUTCH_OK || complain("%s", err.message);

@@ -38,8 +38,32 @@ static void test_each_mistake(void)
         { "allow call t\u00A0if n > 1", 1, 13, "no-break space" },
         { "allow call t\u200B", 1, 13, "U+200B" },
         { "allow call t when n > 1", 1, 14, "write `if`" },
-        { "allow read /data/**", 1, 7, "no `read` rules" },
-        { "deny call t after read /x", 1, 19, "no `read` rules" },
+        { "allow read data/**", 1, 12, "starts with `/`" },
+        { "allow read /data/", 1, 12, "write `/**`" },
+        { "deny read /data/../etc", 1, 11, "resolved paths" },
+        { "deny read /data/**.key", 1, 11, "stand alone" },
+        { "deny read /data/$customer/**", 1, 17, "whole pattern" },
+        { "deny read $home/x", 1, 16, "whole pattern" },
+        { "deny read $most", 1, 11, "must be a string" },
+        { "deny read /a#b", 1, 13, "double quotes" },
+        { "deny read /a, /b", 1, 13, "a rule for each" },
+        { "allow write /a if size < 5", 1, 19, "only $names" },
+        { "allow read /a/**\nallow read /a/b/* after call t", 2, 1, "restricts nothing" },
+        { "allow fetch https://a.test\nallow fetch GET https://a.test/b after call t", 2, 1, "restricts nothing" },
+        { "ask write /a", 1, 5, "only for `call` and `fetch`" },
+        { "limit fetch https://a.test to 5 calls", 1, 7, "only for `call`" },
+        { "deny call t after write /x", 1, 19, "or `read` and a path" },
+        { "deny env KEY after call t", 1, 14, "from the start" },
+        { "allow env KEY=1", 1, 11, "only the variable's name" },
+        { "allow fetch get https://a.test", 1, 13, "capitals" },
+        { "allow fetch GET, POST https://a.test", 1, 13, "only commas" },
+        { "allow fetch a.test", 1, 13, "starts with `https://`" },
+        { "allow fetch https://*a.test", 1, 13, "a `*` can be" },
+        { "allow fetch https://u@a.test", 1, 13, "user" },
+        { "allow fetch https://a.test:0", 1, 13, "the port" },
+        { "deny fetch http://0x7f.1", 1, 12, "IPv4" },
+        { "deny fetch https://a.test/x?y=1", 1, 12, "any query" },
+        { "deny fetch https://a.test/x/%2e%2e/y", 1, 12, "`..`" },
         { "deny call t after t", 1, 19, "expected `call`" },
         { "deny call t after call t after call t", 1, 26, "only one `after`" },
         { IF "n > 1\n  and n < 5", 2, 3, "a rule must be on one line" },
@@ -144,7 +168,7 @@ static void test_options(void)
     options.env = (const char *const[]){ "KEY=secret" };
     options.env_count = 1;
     hutch_error err = error_of(&options);
-    CHECK_HAS(bytes_of(err.message), "no rule allows the variable KEY,");
+    CHECK_HAS(bytes_of(err.message), "no rule allows the variable KEY;");
     options.policy = NULL;
     options.policy_len = 0;
     CHECK(error_of(&options).status == HUTCH_OK);
