@@ -141,7 +141,8 @@ static bool make_exceptions(void)
         place);
     Py_DECREF(place);
     token_error_type = PyErr_NewExceptionWithDoc(
-        "hutch.TokenError", "A token is missing, damaged, untrusted, expired, revoked or for another audience.", error_type, NULL);
+        "hutch.TokenError", "A token is missing, damaged, untrusted, expired, revoked or for another audience.",
+        error_type, NULL);
     return policy_error_type && token_error_type;
 }
 

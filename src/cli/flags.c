@@ -235,9 +235,12 @@ static const flag flags[] = {
     { "--policy", "FILE", FLAGS_SANDBOX | FLAGS_TOKEN, false, take_policy, "allow only what these rules allow" },
     { "--tool", "NAME", FLAGS_POLICY, true, take_tool_name, "a tool that exists; with any, rules may name no other" },
     { "--after", "EFFECT", FLAGS_POLICY, true, take_after, "suppose an earlier 'call TOOL [JSON]' or 'read PATH'" },
-    { "--context", "JSON", FLAGS_SANDBOX | FLAGS_POLICY, false, take_context, "an object that holds the policy's $names" },
-    { "--token", "TOKEN", FLAGS_SANDBOX | FLAGS_POLICY, false, take_token, "allow only what this token, or file, allows" },
-    { "--trusted-key", "KEY", FLAGS_SANDBOX | FLAGS_POLICY, true, take_trusted_key, "a public key that may issue it, or a file of them" },
+    { "--context", "JSON", FLAGS_SANDBOX | FLAGS_POLICY, false, take_context,
+      "an object that holds the policy's $names" },
+    { "--token", "TOKEN", FLAGS_SANDBOX | FLAGS_POLICY, false, take_token,
+      "allow only what this token, or file, allows" },
+    { "--trusted-key", "KEY", FLAGS_SANDBOX | FLAGS_POLICY, true, take_trusted_key,
+      "a public key that may issue it, or a file of them" },
     { "--revoked", "ID", FLAGS_SANDBOX | FLAGS_POLICY, true, take_revoked, "a revoked id, or a file of them" },
     { "--audience", "NAME", FLAGS_SANDBOX | FLAGS_POLICY | FLAGS_TOKEN, false, take_audience, "who the token is for" },
     { "--key", "FILE", FLAGS_TOKEN, false, take_signing_key, "the issuer's secret key" },
@@ -332,7 +335,8 @@ bool flags_parse(const char *command, unsigned sets, char **args, settings *out)
 
 void settings_free(settings *given)
 {
-    const string_list lists[] = { given->tool_names, given->tool_commands, given->mounts, given->env, given->redact, given->trusted_keys, given->revoked, given->after };
+    const string_list lists[] = { given->tool_names, given->tool_commands, given->mounts,  given->env,
+                                  given->redact,     given->trusted_keys,  given->revoked, given->after };
     for (size_t i = 0; i < COUNT(lists); i++) {
         for (size_t j = 0; j < lists[i].count; j++)
             free(lists[i].at[j]);

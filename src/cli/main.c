@@ -6,7 +6,8 @@
 
 static const subcommand *const subcommands[] = { &run_subcommand,     &repl_subcommand,   &shell_subcommand,
                                                  &approve_subcommand, &reject_subcommand, &resume_subcommand,
-                                                 &replay_subcommand,  &log_subcommand, &policy_subcommand, &token_subcommand };
+                                                 &replay_subcommand,  &log_subcommand,    &policy_subcommand,
+                                                 &token_subcommand };
 
 bool complain(const char *format, ...)
 {

@@ -66,8 +66,9 @@ static bool read_policy(const settings *given, policy_file *file)
     hutch_error err;
     if (!context)
         return complain("out of memory");
-    if (given->context && (json_parse(&file->arena, bytes_of(given->context), JSON_DEEPEST, &context, &err) != HUTCH_OK ||
-                           context->type != JSON_OBJECT))
+    if (given->context &&
+        (json_parse(&file->arena, bytes_of(given->context), JSON_DEEPEST, &context, &err) != HUTCH_OK ||
+         context->type != JSON_OBJECT))
         return complain("--context must be a JSON object, whose keys are the policy's $names");
     if (policy_parse(&file->arena, buf_bytes(&file->text), context, &file->policy, &err) != HUTCH_OK)
         return complain("%s: %s", file->path, err.message);

@@ -14,6 +14,7 @@ typedef struct {
     workshop shop;
     map tools;       /* each has its calls */
     map other_rules; /* whole lines */
+    map looked_up;   /* paths */
     bool has_gap;
 } findings;
 
@@ -58,8 +59,6 @@ static bool note_path(findings *f, const char *access, bytes path, bool with_con
 {
     if (!bytes_starts(path, BYTES("/")))
         return false;
-    if (path_is_within(path, BYTES("/workspace")) || path_is_within(path, BYTES("/tmp")))
-        return true;
     buf pattern = { 0 };
     for (size_t i = 0; i < path.len; i++) {
         buf_add_text(&pattern, path.ptr[i] && strchr("*?[{\\", path.ptr[i]) ? "\\" : "");
@@ -77,8 +76,34 @@ static bool note_file(findings *f, const json *entry)
     bytes operation = entry_text(entry, "op"), path = entry_text(entry, "path"), to = entry_text(entry, "to");
     if (bytes_is(operation, "rename") || (bytes_is(operation, "link") && to.len))
         return note_path(f, "read", path, true) && note_path(f, "write", path, true) && note_path(f, "write", to, true);
-    bool reads = bytes_is(operation, "read") || bytes_is(operation, "list") || bytes_is(operation, "stat");
-    return operation.len && note_path(f, reads ? "read" : "write", path, false);
+    if (bytes_is(operation, "stat")) {
+        buf text = { 0 };
+        buf_add(&text, path);
+        file_take(&f->shop, &f->looked_up, &text);
+        return bytes_starts(path, BYTES("/"));
+    }
+    bool reads = bytes_is(operation, "read") || bytes_is(operation, "list");
+    return operation.len && note_path(f, reads ? "read" : "write", path, false) &&
+           (!json_get(entry, "reads") || note_path(f, "read", path, false));
+}
+
+/* A path can be looked up if a rule allows anything at it or in it, so most need no rule of their own. */
+static void note_lookups(findings *f)
+{
+    buf text = { 0 };
+    FILED_EACH(line, &f->other_rules)
+    buf_printf(&text, "%.*s\n", BYTES_ARG(line->node.key));
+    policy so_far = { 0 };
+    policy_parse(&f->shop.arena, buf_bytes(&text), &(json){ .type = JSON_OBJECT }, &so_far, NULL);
+    buf_free(&text);
+    FILED_EACH(path, &f->looked_up)
+    {
+        const rule *r = so_far.first;
+        while (r && !(r->path && path_pattern_reaches(r->path, path->node.key, REACH_SOME)))
+            r = r->next;
+        if (!r)
+            note_path(f, "read", path->node.key, false);
+    }
 }
 
 static bool note_request(findings *f, const json *entry)
@@ -153,13 +178,14 @@ static bool read_saved(findings *f, const saved_file *file)
     hutch_data *data = NULL;
     hutch_error err;
     json *entries = NULL;
-    bool ok = box && ((hutch_log(box, &data, &err) == HUTCH_OK &&
-                       json_parse(&f->shop.arena, bytes_of(hutch_data_get(data, NULL)), JSON_DEEPEST + 2, &entries,
-                                  &err) == HUTCH_OK) ||
-                      complain("%s", err.message));
+    bool ok =
+        box &&
+        ((hutch_log(box, &data, &err) == HUTCH_OK && json_parse(&f->shop.arena, bytes_of(hutch_data_get(data, NULL)),
+                                                                JSON_DEEPEST + 2, &entries, &err) == HUTCH_OK) ||
+         complain("%s", err.message));
     for (const json *entry = entries ? entries->first : NULL; entry && ok; entry = entry->next)
-        ok = note_entry(f, entry) || complain("%s: no rule can name what entry %.*s did", file->path,
-                                              BYTES_ARG(entry_text(entry, "entry")));
+        ok = note_entry(f, entry) ||
+             complain("%s: no rule can name what entry %.*s did", file->path, BYTES_ARG(entry_text(entry, "entry")));
     if (box && ok)
         note_variables(f, &box->journal);
     hutch_data_free(data);
@@ -181,17 +207,19 @@ static bool print(findings *f)
     buf_add_text(&out, "# Allows what the recorded run did. Widen it where other runs may differ.\n");
     if (f->has_gap)
         buf_add_text(&out, "# The log has lost its oldest entries, so what they did is missing here.\n");
-    FILED_EACH (t, &f->tools)
-        suggest_calls(&f->shop, t->node.key, &t->inner, &out);
-    FILED_EACH (line, &f->other_rules)
-        buf_printf(&out, "%.*s\n", BYTES_ARG(line->node.key));
+    note_lookups(f);
+    FILED_EACH(t, &f->tools)
+    suggest_calls(&f->shop, t->node.key, &t->inner, &out);
+    FILED_EACH(line, &f->other_rules)
+    buf_printf(&out, "%.*s\n", BYTES_ARG(line->node.key));
     policy unused;
     hutch_error err;
-    bool ok = ((!out.failed && !f->shop.failed) || complain("out of memory")) &&
-              ((fputs(buf_bytes(&out).ptr, stdout) >= 0 && fflush(stdout) == 0) ||
-               complain("cannot write to standard output")) &&
-              (policy_parse(&f->shop.arena, buf_bytes(&out), &(json){ .type = JSON_OBJECT }, &unused, &err) == HUTCH_OK ||
-               complain("this suggestion cannot be used as it is: %s", err.message));
+    bool ok =
+        ((!out.failed && !f->shop.failed) || complain("out of memory")) &&
+        ((fputs(buf_bytes(&out).ptr, stdout) >= 0 && fflush(stdout) == 0) ||
+         complain("cannot write to standard output")) &&
+        (policy_parse(&f->shop.arena, buf_bytes(&out), &(json){ .type = JSON_OBJECT }, &unused, &err) == HUTCH_OK ||
+         complain("this suggestion cannot be used as it is: %s", err.message));
     buf_free(&out);
     return ok;
 }

@@ -67,7 +67,7 @@ static void file_value(workshop *w, map *fields, bytes name, const json *value)
     filed *f = file_take(w, fields, &text);
     scalar seen = scalar_of(value);
     if (!f || seen.kind == SCALAR_ABSENT || (seen.kind == SCALAR_NUMBER && value->type != JSON_NUMBER) ||
-        (seen.kind == SCALAR_TEXT && seen.text.len > LONGEST_VALUE))
+        (seen.kind == SCALAR_TEXT && (seen.text.len > LONGEST_VALUE || bytes_is(seen.text, "[redacted]"))))
         return;
     if (seen.kind == SCALAR_TEXT)
         add_quoted(&text, seen.text);
@@ -145,7 +145,8 @@ static bool holds_for(group g, bytes test)
 static void add_range(buf *out, bytes name, const map *values)
 {
     const filed *ends[2] = { 0 };
-    FILED_EACH (item, values) {
+    FILED_EACH(item, values)
+    {
         scalar value = scalar_of(item->value);
         for (size_t i = 0; i < 2; i++) {
             scalar end = scalar_of(ends[i] ? ends[i]->value : NULL);
@@ -166,8 +167,8 @@ static void add_values(buf *out, bytes name, const map *values)
     }
     size_t count = 0;
     buf_printf(out, "%.*s %s", BYTES_ARG(name), values->count == 1 ? "== " : "in [");
-    FILED_EACH (item, values)
-        buf_printf(out, "%s%.*s", count++ ? ", " : "", BYTES_ARG(item->node.key));
+    FILED_EACH(item, values)
+    buf_printf(out, "%s%.*s", count++ ? ", " : "", BYTES_ARG(item->node.key));
     buf_add_text(out, count == 1 ? "" : "]");
 }
 
@@ -195,9 +196,9 @@ static void file_condition(workshop *w, group g, const map *all_fields, map *con
     map fields = g.only ? fields_of(w, g) : *all_fields;
     buf text = { 0 };
     size_t count = 0;
-    FILED_EACH (f, all_fields)
-        if (count++ < MOST_FIELDS)
-            add_test(&text, g, f->node.key, map_find(&fields, f->node.key));
+    FILED_EACH(f, all_fields)
+    if (count++ < MOST_FIELDS)
+        add_test(&text, g, f->node.key, map_find(&fields, f->node.key));
     file_take(w, conditions, &text);
 }
 
@@ -205,14 +206,16 @@ void suggest_calls(workshop *w, bytes tool_name, const map *calls, buf *out)
 {
     map all_fields = fields_of(w, (group){ calls, NULL }), conditions = { 0 };
     size_t made = 0;
-    FILED_EACH (c, calls) {
+    FILED_EACH(c, calls)
+    {
         made += c->count;
         if (calls->count <= MOST_RULES)
             file_condition(w, (group){ calls, c }, &all_fields, &conditions);
     }
     if (calls->count > MOST_RULES)
         file_condition(w, (group){ calls, NULL }, &all_fields, &conditions);
-    FILED_EACH (c, &conditions) {
+    FILED_EACH(c, &conditions)
+    {
         buf_printf(out, "allow call %.*s%.*s\n", BYTES_ARG(tool_name), BYTES_ARG(c->node.key));
         if (c->node.key.len == 0)
             break; /* it comes first, and would make the others void */

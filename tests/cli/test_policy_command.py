@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
+
 from cli_support import hutch, value_of
 
 POLICY = """\

@@ -77,9 +77,9 @@ static bool is_named(const subject *glob, const subject *s)
     if (s->effect == ENV || s->effect == CALL)
         return fnmatch(glob->name, s->name, 0) == 0;
     return matches_from(&glob->path, 0, &s->path, 0) &&
-           (s->effect != FETCH || (fnmatch(glob->name, s->name, 0) == 0 && strcmp(glob->scheme, s->scheme) == 0 &&
-                                   (!glob->port || glob->port == s->port) &&
-                                   (!glob->method[0] || strstr(glob->method, s->method))));
+           (s->effect != FETCH ||
+            (fnmatch(glob->name, s->name, 0) == 0 && strcmp(glob->scheme, s->scheme) == 0 &&
+             (!glob->port || glob->port == s->port) && (!glob->method[0] || strstr(glob->method, s->method))));
 }
 
 static verb layer_verdict(const layer *l, const history *past, const subject *s)
@@ -206,7 +206,8 @@ static authority *from_token(const layer *layers, size_t count, const tools *all
         hutch_token_terms terms = { sizeof terms, buf_bytes(&layers[i].text).ptr, layers[i].text.len,
                                     (uint64_t)time(NULL) + 3600, NULL };
         hutch_data *source = i ? token : secret;
-        CHECK((i ? hutch_token_narrow : hutch_token_new)(hutch_data_get(source, NULL), &terms, &token, NULL) == HUTCH_OK);
+        CHECK((i ? hutch_token_narrow : hutch_token_new)(hutch_data_get(source, NULL), &terms, &token, NULL) ==
+              HUTCH_OK);
         hutch_data_free(source);
     }
     const char *trusted = hutch_data_get(key, NULL);

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 import pytest
-from support import error_of, value_of
 
 from hutch import Error, Mount, PolicyError, Sandbox, replay
+from support import error_of, value_of
 
 
 def pay(amount: int) -> int:

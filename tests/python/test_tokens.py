@@ -4,9 +4,9 @@ from pathlib import Path
 from typing import Any
 
 import pytest
-from support import error_of, eventually, value_of
 
 from hutch import Error, PolicyError, Sandbox, TokenError, replay, tokens
+from support import error_of, eventually, value_of
 
 VECTORS = json.loads((Path(__file__).parents[1] / "vectors" / "tokens.json").read_text())
 TOOLS = {"a": lambda: 1, "b": lambda: 2, "c": lambda: 3}

@@ -22,9 +22,12 @@ static void test_paths(void)
                                         "allow read \"/my files/#1\"\nallow read /clerk/** if $role == \"clerk\"\n"
                                         "allow read /boss/** if $role == \"boss\"\ndeny write /tmp/lock",
                                         NULL);
-    CHECK(may(auth, ACCESS_READ, "/data") && may(auth, ACCESS_READ, "/my files/#1") && may(auth, ACCESS_READ, "/clerk/a"));
-    CHECK(!may(auth, ACCESS_READ, "/data-x") && !may(auth, ACCESS_READ, "/out/a") && !may(auth, ACCESS_READ, "/boss/a"));
-    CHECK(may(auth, ACCESS_WRITE, "/workspace/a") && !may(auth, ACCESS_WRITE, "/tmp/lock") && !may(auth, ACCESS_WRITE, "/tmpx"));
+    CHECK(may(auth, ACCESS_READ, "/data") && may(auth, ACCESS_READ, "/my files/#1") &&
+          may(auth, ACCESS_READ, "/clerk/a"));
+    CHECK(!may(auth, ACCESS_READ, "/data-x") && !may(auth, ACCESS_READ, "/out/a") &&
+          !may(auth, ACCESS_READ, "/boss/a"));
+    CHECK(may(auth, ACCESS_WRITE, "/workspace/a") && !may(auth, ACCESS_WRITE, "/tmp/lock") &&
+          !may(auth, ACCESS_WRITE, "/tmpx"));
     CHECK(!authority_governs_path(auth, BYTES("/workspace/a")) && authority_governs_path(auth, BYTES("/tmp")));
     CHECK(authority_leads_to(auth, ACCESS_READ, BYTES("/my files")));
     CHECK(!authority_leads_to(auth, ACCESS_READ, BYTES("/data/secrets")));
@@ -49,11 +52,19 @@ static void test_paths(void)
 static void test_moves(void)
 {
     authority *auth = fixture_authority(
-        all, "allow read /d/**\nallow write /d/**\nallow write /out/**\ndeny read /d/a/secret/**\ndeny read /**/*.key", NULL);
+        all, "allow read /d/**\nallow write /d/**\nallow write /out/**\ndeny read /d/a/secret/**\ndeny read /**/*.key",
+        NULL);
     CHECK(may_move(auth, "/d/b", "/d/c", true) && may_move(auth, "/workspace/a", "/workspace/b", true));
     CHECK(!may_move(auth, "/d/a", "/d/c", true) && !may_move(auth, "/d/a/secret/x", "/d/x", false));
     CHECK(!may_move(auth, "/d/x.key", "/d/x.txt", false) && may_move(auth, "/d/x.key", "/d/y.key", false));
     CHECK(may_move(auth, "/out/a.part", "/out/a", false) && !may_move(auth, "/out/a", "/d/a", false));
+    authority_free(auth);
+
+    auth = fixture_authority(all, "deny write /tmp/a after call t", NULL);
+    CHECK(may_move(auth, "/tmp/a", "/tmp/b", false));
+    CHECK(authority_decide_link(auth, BYTES("/tmp/a"), BYTES("/tmp/b"), NULL).verdict == VERDICT_DENY);
+    CHECK(authority_decide_link(auth, BYTES("/tmp/b"), BYTES("/tmp/a"), NULL).verdict == VERDICT_DENY);
+    CHECK(authority_decide_link(auth, BYTES("/tmp/b"), BYTES("/tmp/c"), NULL).verdict == VERDICT_ALLOW);
     authority_free(auth);
 }
 
@@ -83,10 +94,12 @@ static void test_reads_outlast_their_policy(void)
     CHECK(authority_spends_unseen(auth));
     auth = reloaded_take(auth, first);
     CHECK(may(auth, ACCESS_WRITE, "/out/a") && !may(auth, ACCESS_WRITE, "/out/b"));
-    auth = reloaded_take(auth, "allow write /out/*\ndeny write /out/a after read /data/e*\n"
-                               "deny write /out/b after read /data/many/498\ndeny write /out/c after read /data/other\n"
-                               "allow write /sure after read /data/early\nallow write /unsure after read /data/many/498");
-    CHECK(!may(auth, ACCESS_WRITE, "/out/a") && !may(auth, ACCESS_WRITE, "/out/b") && may(auth, ACCESS_WRITE, "/out/c"));
+    auth =
+        reloaded_take(auth, "allow write /out/*\ndeny write /out/a after read /data/e*\n"
+                            "deny write /out/b after read /data/many/498\ndeny write /out/c after read /data/other\n"
+                            "allow write /sure after read /data/early\nallow write /unsure after read /data/many/498");
+    CHECK(!may(auth, ACCESS_WRITE, "/out/a") && !may(auth, ACCESS_WRITE, "/out/b") &&
+          may(auth, ACCESS_WRITE, "/out/c"));
     CHECK(may(auth, ACCESS_WRITE, "/sure") && !may(auth, ACCESS_WRITE, "/unsure"));
     CHECK(authority_note_read(auth, BYTES("/data"), true) && !may(auth, ACCESS_WRITE, "/out/c"));
     authority_free(auth);
@@ -121,12 +134,13 @@ static void test_urls(void)
         { "https://b.test/stars", VERDICT_DENY },
         { "http://[2001:db8::1]:81/any/thing", VERDICT_ALLOW },
     };
-    authority *auth = fixture_authority(all,
-                                        "allow fetch GET https://*.A.test/v1/**\ndeny fetch https://api.a.test/v1/admin\n"
-                                        "ask fetch https://*/v1/pay/**\nallow fetch https://b.test/one/*\n"
-                                        "allow fetch https://b.test/caf\u00e9\nallow fetch https://b.test/star%2A\n"
-                                        "allow fetch http://[2001:DB8:0::1]:*",
-                                        NULL);
+    authority *auth =
+        fixture_authority(all,
+                          "allow fetch GET https://*.A.test/v1/**\ndeny fetch https://api.a.test/v1/admin\n"
+                          "ask fetch https://*/v1/pay/**\nallow fetch https://b.test/one/*\n"
+                          "allow fetch https://b.test/caf\u00e9\nallow fetch https://b.test/star%2A\n"
+                          "allow fetch http://[2001:DB8:0::1]:*",
+                          NULL);
     arena a = { 0 };
     for (size_t i = 0; i < COUNT(cases); i++) {
         url u = { 0 };
@@ -143,7 +157,8 @@ static void test_urls(void)
 
 static void test_addresses(void)
 {
-    authority *auth = fixture_authority(all, "allow fetch http://*\nallow fetch GET http://10.0.0.5\nallow fetch http://localhost/a", NULL);
+    authority *auth = fixture_authority(
+        all, "allow fetch http://*\nallow fetch GET http://10.0.0.5\nallow fetch http://localhost/a", NULL);
     fetch_request request = { BYTES("GET"), BYTES("http"), BYTES("db.test"), 80, BYTES("/a") };
     bool names_host = true;
     CHECK(authority_decide_fetch(auth, &request, ADMIT_NEW, &names_host, NULL).verdict == VERDICT_ALLOW && !names_host);

@@ -78,6 +78,8 @@ static bool may_look(authority *auth, const location *where)
 static decision decide(authority *auth, const file_effect *e, buf *why)
 {
     bytes path = e->where->path;
+    if (e->to && e->operation == FILE_LINK)
+        return authority_decide_link(auth, path, e->to->path, why);
     if (e->to)
         return authority_decide_move(auth, path, e->to->path, e->where->at.info.type == WASI_TYPE_FOLDER, why);
     if (!authority_governs_path(auth, path) || (e->operation == FILE_STAT && may_look(auth, e->where)))

@@ -32,8 +32,8 @@ tally tally_start(buf *why)
 /* The first denial decides; failing that, the first `ask`; failing that, the last `allow`. */
 bool tally_add(tally *t, const layer *from, decision d)
 {
-    bool decides = d.verdict == VERDICT_DENY ||
-                   (t->decision.verdict == VERDICT_ALLOW && (d.verdict == VERDICT_ASK || d.rule.len));
+    bool decides =
+        d.verdict == VERDICT_DENY || (t->decision.verdict == VERDICT_ALLOW && (d.verdict == VERDICT_ASK || d.rule.len));
     if (decides)
         t->decision = d;
     if (t->why && t->why->len > t->end) {
@@ -96,7 +96,8 @@ static decision decide_call(authority *auth, const tool *t, admission how, buf *
     }
     tally verdicts = tally_start(why);
     for (const layer *l = auth->first; l; l = l->next)
-        if (!tally_add(&verdicts, l, gate_decide(l->gate, auth->generations[l->generation].accounts[t->index], how, why)))
+        if (!tally_add(&verdicts, l,
+                       gate_decide(l->gate, auth->generations[l->generation].accounts[t->index], how, why)))
             break;
     return verdicts.decision;
 }

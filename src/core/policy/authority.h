@@ -1,4 +1,5 @@
-/* All that decides an effect for one sandbox: its policy, its token, those of its ancestors, and what has been spent. */
+/* All that decides an effect for one sandbox: its policy, its token, those of its ancestors, and what has been spent.
+ */
 #pragma once
 
 #include "core/tools/tools.h"
@@ -16,13 +17,13 @@ typedef struct {
     bytes rule; /* the text of the deciding rule, which lasts as long as the authority; empty if no rule decided */
 } decision;
 
-/* Reads the policy, token, context, known_tools and env of `options`, and refuses a policy's mistakes with HUTCH_BAD_POLICY.
- * `all` must outlive the authority. */
+/* Reads the policy, token, context, known_tools and env of `options`, and refuses a policy's mistakes with
+ * HUTCH_BAD_POLICY. `all` must outlive the authority. */
 hutch_status authority_new(const hutch_options *options, const tools *all, authority **out, hutch_error *err);
 void authority_free(authority *auth);
 
-/* The same, but it spends from the ledgers of `other`, and has its ancestors. Policy and tools may differ. Each of the two may then be
- * used on its own thread, and freed first. */
+/* The same, but it spends from the ledgers of `other`, and has its ancestors. Policy and tools may differ. Each of the
+ * two may then be used on its own thread, and freed first. */
 hutch_status authority_new_sharing(const hutch_options *options, const tools *all, const authority *other,
                                    authority **out, hutch_error *err);
 
@@ -68,8 +69,9 @@ bool authority_might_allow(const authority *auth, const tool *t);
 void authority_describe(const authority *auth, buf *out);
 
 /* Files. A path is the sandbox's, absolute and resolved: no link, `.`, `..` or repeated or final slash.
- * Ask about every path, mounted or not: /workspace and /tmp need no `allow`, but a `deny` or `after read` may name them.
- * A mount's mode is the caller's to enforce. In all that follows `why` may be NULL, and a denial is appended to it. */
+ * Ask about every path, mounted or not: /workspace and /tmp need no `allow`, but a `deny` or `after read` may name
+ * them. A mount's mode is the caller's to enforce. In all that follows `why` may be NULL, and a denial is appended to
+ * it. */
 
 typedef enum { ACCESS_READ, ACCESS_WRITE } file_access; /* neither implies the other */
 
@@ -83,9 +85,12 @@ bool authority_governs_path(const authority *auth, bytes path);
 /* Records nothing. Making, changing or removing a name is a write of that name. */
 decision authority_decide_file(authority *auth, file_access access, bytes path, buf *why);
 
-/* A rename or hard link. Both places must be writable, and nothing may become readable that was not; for a folder, that
+/* A rename. Both places must be writable, and nothing may become readable that was not; for a folder, that
  * must hold for every path that could be in it. If it goes ahead, it counts as a read of `from`. */
 decision authority_decide_move(authority *auth, bytes from, bytes to, bool is_folder, buf *why);
+
+/* The same for a hard link. Both names last, so a `deny` counts even before its `after` holds. */
+decision authority_decide_link(authority *auth, bytes from, bytes to, buf *why);
 
 /* Whether this folder, or something that could be in it, has that access. With either access a folder may be entered
  * and looked up. With ACCESS_READ it may be listed, showing only the folders that also lead to a read and the files
@@ -109,8 +114,8 @@ typedef struct {
 /* False if no request could ever be allowed. */
 bool authority_might_fetch(const authority *auth);
 
-/* Charges nothing, and denies when there is no policy. *names_host, which may be NULL, tells whether in every layer a rule that allows this
- * request spells out this host, with no wildcard. */
+/* Charges nothing, and denies when there is no policy. *names_host, which may be NULL, tells whether in every layer a
+ * rule that allows this request spells out this host, with no wildcard. */
 decision authority_decide_fetch(authority *auth, const fetch_request *request, admission how, bool *names_host,
                                 buf *why);
 

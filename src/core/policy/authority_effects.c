@@ -12,7 +12,7 @@ static bool is_own_ground(bytes path)
 
 static file_place place_of(const authority *auth, bytes path)
 {
-    file_place at = { path, is_own_ground(path), true };
+    file_place at = { path, is_own_ground(path), true, false };
     for (const mount_point *m = auth->mounts; m && at.is_free; m = m->next) {
         at.is_free = !path_is_within(path, m->path);
         at.is_all_free &= !path_is_within(m->path, path);
@@ -46,11 +46,10 @@ decision authority_decide_file(authority *auth, file_access access, bytes path, 
     return verdicts.decision;
 }
 
-/* Each layer judges by itself. If they judged together, a child that cannot read `to` could put there, for its parent,
- * what neither may read. */
-decision authority_decide_move(authority *auth, bytes from, bytes to, bool is_folder, buf *why)
+/* Each layer judges by itself. If they judged together, a child that cannot read the target could put there, for its
+ * parent, what neither may read. */
+static decision decide_move(authority *auth, file_place source, file_place target, bool is_folder, buf *why)
 {
-    file_place source = place_of(auth, from), target = place_of(auth, to);
     if (!(source.is_all_free && target.is_all_free) && authority_has_expired(auth, why))
         return denied;
     tally verdicts = tally_start(why);
@@ -60,6 +59,18 @@ decision authority_decide_move(authority *auth, bytes from, bytes to, bool is_fo
         l = l->next;
     authority_unlock(auth);
     return verdicts.decision;
+}
+
+decision authority_decide_move(authority *auth, bytes from, bytes to, bool is_folder, buf *why)
+{
+    return decide_move(auth, place_of(auth, from), place_of(auth, to), is_folder, why);
+}
+
+decision authority_decide_link(authority *auth, bytes from, bytes to, buf *why)
+{
+    file_place source = place_of(auth, from), target = place_of(auth, to);
+    source.for_good = target.for_good = true;
+    return decide_move(auth, source, target, false, why);
 }
 
 bool authority_leads_to(authority *auth, file_access access, bytes folder_path)

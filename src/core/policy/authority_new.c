@@ -28,7 +28,8 @@ static hutch_status read_context(authority *auth, const char *text, context *out
     return out->text ? parse_context(&auth->arena, out->text, &out->parsed, err) : fail_memory(err);
 }
 
-static hutch_status add_layer(authority *auth, layer_kind kind, size_t born, bytes text, context names, hutch_error *err)
+static hutch_status add_layer(authority *auth, layer_kind kind, size_t born, bytes text, context names,
+                              hutch_error *err)
 {
     layer *l = arena_alloc(&auth->arena, sizeof *l);
     const char *copy = l ? arena_copy(&auth->arena, text) : NULL;
@@ -117,7 +118,8 @@ static hutch_status open_gates(authority *auth, hutch_error *err)
     }
     for (layer *l = auth->first; l; l = l->next) {
         bool only_restricts = !l->policy.has_allow && (l->kind == LAYER_CHILD || l->kind == LAYER_LATER_BLOCK);
-        l->gate = gate_new(&auth->arena, &l->policy, only_restricts, auth->tools, auth->generations[l->generation].ledger);
+        l->gate =
+            gate_new(&auth->arena, &l->policy, only_restricts, auth->tools, auth->generations[l->generation].ledger);
         if (!l->gate)
             return fail_memory(err);
     }

@@ -31,6 +31,7 @@ typedef struct {
     bytes path;
     bool is_free;     /* the path itself */
     bool is_all_free; /* all that could be in it too */
+    bool for_good;    /* a `deny` counts even before its `after` holds */
 } file_place;
 
 decision gate_decide_file(gate *g, file_access access, file_place at, buf *why);

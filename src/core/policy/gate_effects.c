@@ -14,6 +14,7 @@ typedef struct {
     bool with_contents; /* of a folder */
     bool is_free;
     const fetch_request *request;
+    bool for_good;
 } question;
 
 static bool lists_method(bytes methods, bytes method)
@@ -33,7 +34,10 @@ static bool names(const rule *r, const question *q)
 {
     bool grants = r->kind == RULE_ALLOW;
     if (r->path)
-        return path_pattern_reaches(r->path, q->name, !q->with_contents ? REACH_ITSELF : grants ? REACH_ALL : REACH_SOME);
+        return path_pattern_reaches(r->path, q->name,
+                                    !q->with_contents ? REACH_ITSELF
+                                    : grants          ? REACH_ALL
+                                                      : REACH_SOME);
     if (!r->url)
         return glob_matches_name(r->target, q->name);
     truth matched = url_pattern_match(r->url, q->request);
@@ -51,7 +55,7 @@ static bool is_in_force(gate *g, live_rule *live)
 
 static live_rule *first_from(gate *g, live_rule *live, const question *q)
 {
-    while (live && !(names(live->rule, q) && is_in_force(g, live)))
+    while (live && !(names(live->rule, q) && (is_in_force(g, live) || (q->for_good && live->rule->kind == RULE_DENY))))
         live = live->next;
     return live;
 }
@@ -82,7 +86,9 @@ static decision stop(const live_rule *live, const question *q, buf *why)
         write_effect(q, why);
         buf_add_text(why, r->kind == RULE_ASK ? " needs approval under " : " is denied by ");
         quote_rule(r, why);
-        if (r->after.len) {
+        if (r->after.len && q->for_good) {
+            buf_add_text(why, ", which a hard link would get around");
+        } else if (r->after.len) {
             buf_add_text(why, ": ");
             live_rule_explain_after(live, why);
         }
@@ -137,7 +143,7 @@ static rule_effect effect_of(file_access access)
 
 static question about(rule_effect effect, file_place at, bool with_contents)
 {
-    return (question){ effect, at.path, with_contents, with_contents ? at.is_all_free : at.is_free, NULL };
+    return (question){ effect, at.path, with_contents, with_contents ? at.is_all_free : at.is_free, NULL, at.for_good };
 }
 
 decision gate_decide_file(gate *g, file_access access, file_place at, buf *why)
@@ -246,7 +252,8 @@ bool gate_allows_address(gate *g, const fetch_request *request, bytes address, b
     local.host = BYTES("localhost");
     if (spells_out(g, RULE_DENY, &direct) || (is_loopback && spells_out(g, RULE_DENY, &local)))
         return false;
-    return g->only_restricts || spells_out(g, RULE_ALLOW, &direct) || (is_loopback && spells_out(g, RULE_ALLOW, &local));
+    return g->only_restricts || spells_out(g, RULE_ALLOW, &direct) ||
+           (is_loopback && spells_out(g, RULE_ALLOW, &local));
 }
 
 bool gate_might_fetch(const gate *g)

@@ -56,7 +56,7 @@ bool authority_has_expired(const authority *auth, buf *why);
 /* The verdicts of the layers so far. Start from tally_start(). */
 typedef struct {
     decision decision;
-    buf *why; /* may be NULL */
+    buf *why;          /* may be NULL */
     size_t start, end; /* of what `why` has about that decision */
 } tally;
 

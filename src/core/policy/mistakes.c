@@ -207,7 +207,8 @@ static hutch_status check_not_void(const review *v, const rule *r)
     policy_mistake(v->err, r->line, r->text.ptr,
                    "this rule restricts nothing, since line %lu (`%.*s`) allows the same %s without its condition; "
                    "narrow that rule, or write this one as a `deny` of the opposite",
-                   (unsigned long)broader->line.number, SHOWN_ARG(broader->text), r->effect == ON_CALL ? "calls" : "effects");
+                   (unsigned long)broader->line.number, SHOWN_ARG(broader->text),
+                   r->effect == ON_CALL ? "calls" : "effects");
     return HUTCH_BAD_POLICY;
 }
 
@@ -225,10 +226,11 @@ hutch_status mistakes_check_mount(const policy *p, bytes path, hutch_error *err)
     for (const rule *r = p->first; r; r = r->next)
         if (r->kind == RULE_ALLOW && r->path && path_pattern_reaches(r->path, path, REACH_SOME))
             return HUTCH_OK;
-    return fail(err, HUTCH_BAD_POLICY,
-                "no rule allows anything in the mount %.*s; add `allow read %.*s/**` or `allow write %.*s/**`, or leave "
-                "it out",
-                SHOWN_ARG(path), SHOWN_ARG(path), SHOWN_ARG(path));
+    return fail(
+        err, HUTCH_BAD_POLICY,
+        "no rule allows anything in the mount %.*s; add `allow read %.*s/**` or `allow write %.*s/**`, or leave "
+        "it out",
+        SHOWN_ARG(path), SHOWN_ARG(path), SHOWN_ARG(path));
 }
 
 hutch_status mistakes_find(const policy *p, const tools *all, const hutch_options *options, hutch_error *err)

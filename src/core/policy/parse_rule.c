@@ -72,8 +72,8 @@ static bool refuse_rest(scanner *s, const rule *r)
 static bool refuse_fields(scanner *s, const condition *c)
 {
     if (c->kind == CONDITION_COMPARISON)
-        return c->comparison.subject->context ||
-               scan_fail(s, c->comparison.subject_text.ptr, "only a call has fields; here an `if` can test only $names");
+        return c->comparison.subject->context || scan_fail(s, c->comparison.subject_text.ptr,
+                                                           "only a call has fields; here an `if` can test only $names");
     for (const condition *part = c->first; part; part = part->next)
         if (!refuse_fields(s, part))
             return false;

@@ -42,7 +42,8 @@ static bool parse_bare_pattern(scanner *s, const char *expected, bytes *word)
         return scan_fail(s, dollar, "a $name can stand only for a whole pattern; for a plain `$`, use double quotes");
     if (s->taken < s->line.text.ptr + s->line.text.len && *s->taken != ' ' && *s->taken != '\t')
         return scan_fail(s, s->taken, "put the pattern in double quotes if this is part of it, or a space before this");
-    return word->ptr[word->len - 1] != ',' || scan_fail(s, s->taken - 1, "a rule has one pattern; write a rule for each");
+    return word->ptr[word->len - 1] != ',' ||
+           scan_fail(s, s->taken - 1, "a rule has one pattern; write a rule for each");
 }
 
 /* A word, a string or a $name. `stand_in` takes the place of a $name whose value is not known yet. */

@@ -26,12 +26,12 @@ typedef struct rule {
     rule_kind kind;
     rule_effect effect;
     policy_line line;
-    bytes text;                 /* without its comment */
-    bytes target;               /* a glob of tools or variables; otherwise the pattern as written */
-    const path_pattern *path;   /* of a `read` or `write` */
-    const url_pattern *url;     /* of a `fetch` */
-    bytes methods;              /* of a `fetch`, joined by commas; empty for any */
-    bytes after;                /* a glob of tools, or `after_read` as written; empty without `after` */
+    bytes text;               /* without its comment */
+    bytes target;             /* a glob of tools or variables; otherwise the pattern as written */
+    const path_pattern *path; /* of a `read` or `write` */
+    const url_pattern *url;   /* of a `fetch` */
+    bytes methods;            /* of a `fetch`, joined by commas; empty for any */
+    bytes after;              /* a glob of tools, or `after_read` as written; empty without `after` */
     const path_pattern *after_read;
     const condition *condition; /* may be NULL */
     const budget *budget;       /* of a limit */

@@ -101,7 +101,8 @@ static hutch_status add_block(buf *text, const uint8_t *seed, const uint8_t *pre
         return status;
     buf payload = { 0 }, part = { 0 };
     buf_add_char(&payload, '{');
-    write_terms(&payload, &(token_block){ { terms->policy, terms->policy_len }, bytes_of(terms->audience), terms->expires, "" });
+    write_terms(&payload,
+                &(token_block){ { terms->policy, terms->policy_len }, bytes_of(terms->audience), terms->expires, "" });
     buf_add_char(&payload, '}');
     token_write_signed(&part, previous, head, buf_bytes(&payload));
     sign(seed, buf_bytes(&part), head + TOKEN_KEY_BYTES);

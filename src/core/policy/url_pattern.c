@@ -107,8 +107,9 @@ static hutch_status parse_host_and_port(arena *a, bytes scheme, bytes text, url_
         return status;
     if (status != HUTCH_OK || has(text, "?") || has(text, "#") || parsed.port == 0 ||
         (out->is_subdomain && parsed.host_is_address))
-        return refuse(problem, "the host must be a name in ASCII (`xn--` for others), an IPv4 address or an IPv6 one in "
-                               "brackets, and the port `*` or from 1 to 65535");
+        return refuse(problem,
+                      "the host must be a name in ASCII (`xn--` for others), an IPv4 address or an IPv6 one in "
+                      "brackets, and the port `*` or from 1 to 65535");
     out->scheme = parsed.scheme;
     out->host = any_host ? BYTES("") : parsed.host;
     out->port = any_port ? 0 : parsed.port;
