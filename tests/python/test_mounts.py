@@ -9,9 +9,9 @@ from typing import Any
 
 import pytest
 
-from hutch import Error, Limits, Mount, PolicyError, Sandbox, replay
+from hutch import Audit, Error, Limits, Mount, PolicyError, Sandbox, replay
 from mount_support import SECRET, code_of, content_of, file_log, make_tree, sh
-from support import value_of
+from support import in_new_process, value_of
 
 
 @pytest.fixture
@@ -236,6 +236,22 @@ def test_a_read_counts_for_after(data: Path) -> None:
     assert box.run("cat /data/keys/k; tool send", "sh").calls[0].verdict == "deny"
 
 
+def test_a_child_has_the_mounts_and_no_more_rights(data: Path) -> None:
+    child = mounted(data, policy=POLICY).child("allow read /data/sub/**\nallow read /data/keys/**")
+    codes = [code_of(child, f"fs.readFileSync('/data/{path}')") for path in ("sub/b.txt", "a.txt", "keys/k")]
+    assert codes == ["ok", "EACCES", "EACCES"]
+
+
+def test_a_write_that_cannot_be_audited_does_not_happen(data: Path) -> None:
+    def write_line(line: Any) -> None:
+        if "/data/a.txt" in str(line) and "remove" in str(line):
+            raise OSError("the disk is full")
+
+    result = mounted(data, "rw", audit=Audit(write_line)).run("rm /data/sub/b.txt /data/a.txt", "sh")
+    assert result.status == "error"
+    assert [(data / name).exists() for name in ("sub/b.txt", "a.txt")] == [False, True]
+
+
 def test_the_log_has_effects_and_denials_but_not_scratch_work(data: Path) -> None:
     box = mounted(data, "rw", policy=POLICY)
     box.run("echo > w; cat w /data/a.txt /data/none /data/keys/k; mv /data/a.txt /data/z", "sh")
@@ -290,6 +306,15 @@ def test_an_overlay_is_in_saves_and_forks(data: Path) -> None:
         unmounted.files.apply()
     with pytest.raises(Error, match="as an overlay"):
         Sandbox.load(saved, mounts={"/data": data})
+
+
+def test_a_folder_keeps_its_mode_unless_a_script_sets_it(data: Path) -> None:
+    (data / "keys").chmod(0o700)
+    box = mounted(data, "overlay")
+    box.files.write("/data/keys/new", "x")
+    sh(box, "chmod 750 /data /data/sub")
+    box.files.apply()
+    assert [(data / name).stat().st_mode & 0o777 for name in ("", "sub", "keys")] == [0o750, 0o750, 0o700]
 
 
 def random_script(rng: random.Random) -> str:
@@ -380,3 +405,18 @@ def test_a_state_is_reopened_without_writing_twice(data: Path) -> None:
         sh(box, "x=kept; echo once >> /data/a.txt")
     with mounted(data, "rw", state=state) as box:
         assert sh(box, "echo $x; cat /data/a.txt") == "kept\nalpha\nonce\n"
+
+
+def test_a_crash_after_a_write_is_not_passed_over(data: Path) -> None:
+    state = data.parent / "state"
+    in_new_process(f"""
+        import os
+        from hutch import Mount, Sandbox
+        box = Sandbox(mounts={{"/data": Mount({str(data)!r}, "rw")}}, state={str(state)!r})
+        box.run("echo once >> /data/a.txt; echo now", "sh", on_output=lambda text: os._exit(0))
+    """)
+    with pytest.raises(Error, match="variables=False"):
+        mounted(data, "rw", state=state)
+    box = mounted(data, "rw", state=state, variables=False)
+    assert file_log(box, "op", "path", "outcome") == [("write", "/data/a.txt", None)]
+    assert (data / "a.txt").read_text() == "alpha\nonce\n"

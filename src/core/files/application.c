@@ -203,7 +203,12 @@ static wasi_error remove_in_overlay(files *f, const journal_entry *change)
 {
     if (change->id < change->name.len)
         return overlay_hide(f, change->name, (size_t)change->id);
-    tree_empty(f, tree_at(f, change->name));
+    node *top = tree_at(f, change->name);
+    if (top) {
+        tree_empty(f, top);
+        top->traits &= (uint8_t)~NODE_MODE_IS_SET;
+        top->changed_ns = f->now_ns;
+    }
     return WASI_OK;
 }
 

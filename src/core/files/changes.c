@@ -202,14 +202,24 @@ static void compare_folder(comparison *c, const pending_folder *folder)
         compare_entry(c, folder, join(c, folder->path, e->by_name.key), e->node);
 }
 
+static void compare_top(comparison *c, const mount *m)
+{
+    pending_folder top = { tree_at(c->v.f, m->path), m->path, true, true };
+    if (!top.node)
+        return;
+    wasi_filestat host;
+    if (top.node->traits & NODE_MODE_IS_SET && !host_do(&c->v, (host_request){ ASK_STAT, m->path }, &host) &&
+        (host.mode ^ top.node->mode) & 0777)
+        add_change(c, (change){ MODIFIED, WASI_TYPE_FOLDER, m->path, top.node });
+    buf_add(&c->folders, (bytes){ (const char *)&top, sizeof top });
+}
+
 static void compare_overlays(comparison *c)
 {
     const mounts *all = &c->v.box->mounts;
-    for (size_t i = 0; i < all->count; i++) {
-        pending_folder top = { tree_at(c->v.f, all->list[i].path), all->list[i].path, true, true };
-        if (all->list[i].mode == HUTCH_MOUNT_OVERLAY && top.node)
-            buf_add(&c->folders, (bytes){ (const char *)&top, sizeof top });
-    }
+    for (size_t i = 0; i < all->count; i++)
+        if (all->list[i].mode == HUTCH_MOUNT_OVERLAY)
+            compare_top(c, &all->list[i]);
     for (size_t at = 0; at < c->folders.len && !c->error; at += sizeof(pending_folder)) {
         pending_folder next;
         memcpy(&next, c->folders.ptr + at, sizeof next);

@@ -191,7 +191,7 @@ static gate_action intercept(hutch_sandbox *box, const file_effect *e)
     mounts *all = &box->mounts;
     set_text(&all->shown_path, e->where->path);
     set_text(&all->shown_to, e->to ? e->to->path : BYTES(""));
-    if (e->operation == FILE_LINK) {
+    if (e->to && e->operation == FILE_LINK) {
         gate_action action = show(box, "read", false);
         action = action ? action : show(box, "write", false);
         set_text(&all->shown_path, e->to->path);

@@ -181,7 +181,7 @@ static bytes last_table(const journal *j)
 
 hutch_status mounts_recall(hutch_sandbox *box, hutch_error *err)
 {
-    return mounts_apply(box, &(journal_entry){ .data = last_table(&box->journal) }, true, err);
+    return mounts_apply(box, &(journal_entry){ ENTRY_MOUNTS, .data = last_table(&box->journal) }, true, err);
 }
 
 /* The changes in a saved overlay outlast a load without that mount. */
