@@ -125,6 +125,43 @@ bool condition_is_sure(const condition *c, bool wanted, condition_input *input)
     return needs_all;
 }
 
+static void narrow_window(window *w, const comparison *c)
+{
+    const subject *s = c->subject;
+    bool is_list = c->test == TEST_IN && c->operand.kind != SCALAR_ABSENT && c->list.count;
+    const scalar *low = is_list ? c->list.items : &c->operand, *high = is_list ? low + c->list.count - 1 : low;
+    if (c->inverted || s->context || s->field.many || c->test == TEST_UNEQUAL || (c->test >= TEST_IN && !is_list) ||
+        low->kind != high->kind || low->kind == SCALAR_ABSENT || low->kind == SCALAR_OTHER)
+        return;
+    if (!w->subject)
+        *w = (window){ s, low->kind, 0, UINT64_MAX };
+    if (w->subject != s || w->kind != low->kind)
+        return;
+    if (c->test != TEST_LESS && c->test != TEST_AT_MOST && low->rank > w->least)
+        w->least = low->rank;
+    if (c->test != TEST_MORE && c->test != TEST_AT_LEAST && high->rank < w->most)
+        w->most = high->rank;
+}
+
+/* Only a comparison that is joined to the whole by `and` alone makes it false. */
+static void narrow_by_parts(window *w, const condition *c)
+{
+    if (c->negated || c->kind == CONDITION_OR)
+        return;
+    if (c->kind == CONDITION_COMPARISON)
+        narrow_window(w, &c->comparison);
+    for (const condition *part = c->first; part; part = part->next)
+        narrow_by_parts(w, part);
+}
+
+window condition_window(const condition *c)
+{
+    window w = { 0 };
+    if (c)
+        narrow_by_parts(&w, c);
+    return w;
+}
+
 /* What a comparison that was undecided would have needed, where the value alone does not show it. */
 static const char *need_of(const trial *t)
 {

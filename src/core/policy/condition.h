@@ -67,5 +67,25 @@ void condition_input_start(condition_input *input, const json *args);
 
 bool condition_is_sure(const condition *c, bool wanted, condition_input *input);
 
+/* A shortcut past most of the rules that do not apply: the condition is false if this field has a value of this kind
+ * whose rank is outside these bounds. */
+typedef struct {
+    const subject *subject; /* NULL if there is no such field */
+    scalar_kind kind;
+    uint64_t least, most;
+} window;
+
+/* `c` may be NULL. */
+window condition_window(const condition *c);
+
+/* It says no until some condition has looked the field up. */
+static inline bool window_excludes(const window *w, const condition_input *input)
+{
+    size_t slot = w->subject ? w->subject->id % COUNT(input->known) : 0;
+    const scalar *value = &input->values[slot];
+    return w->subject && input->known[slot] == w->subject && value->kind == w->kind &&
+           (value->rank < w->least || value->rank > w->most);
+}
+
 /* Appends why condition_is_sure() said no: the comparisons and the call's own values, but no value of a $name. */
 void condition_explain(const condition *c, bool wanted, condition_input *input, buf *out);

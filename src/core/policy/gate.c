@@ -10,7 +10,10 @@ static bool bind(arena *a, gate *g, live_rule *live, const tool *t)
     binding *b = arena_alloc(a, sizeof *b), **list = &g->by_tool[t->index].of_kind[live->rule->kind];
     if (!b)
         return false;
-    *b = (binding){ .condition = live->rule->condition, .live = live, .next = *list };
+    *b = (binding){ .condition = live->rule->condition,
+                    .window = condition_window(live->rule->condition),
+                    .live = live,
+                    .next = *list };
     *list = b;
     const budget *limit = live->rule->budget;
     if (!limit || (!limit->measure.sum && !limit->measure.per))
@@ -107,7 +110,7 @@ void gate_weigh(gate *g, const tool *t, const json *args)
     for (rule_kind kind = 0; kind < RULE_KINDS; kind++) {
         binding **end = &g->met[kind];
         for (binding *b = g->by_tool[t->index].of_kind[kind]; b; b = b->next) {
-            if (!condition_is_met(b, kind, &g->input))
+            if (window_excludes(&b->window, &g->input) || !condition_is_met(b, kind, &g->input))
                 continue;
             *end = b;
             end = &b->next_met;

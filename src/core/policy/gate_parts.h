@@ -16,6 +16,7 @@ typedef struct live_rule {
 /* A rule that names one tool. */
 typedef struct binding {
     const condition *condition; /* the rule's, kept at hand */
+    window window;
     live_rule *live;
     struct binding *next;     /* of the same tool and kind */
     struct binding *next_met; /* whose condition the call in hand also meets */
