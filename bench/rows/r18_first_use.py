@@ -11,6 +11,8 @@ USES = (
     "(await new Response(new Blob(['ab']).stream()).text()).length",
     "require('node:fs').existsSync('/') + 1",
     "require('node:assert').ok(1) ?? 2",
+    "(await require('csv-parse').parse('a\\nb').toArray()).length",
+    "(await require('node:util').promisify(require('node:child_process').exec)('echo a')).stdout.length",
 )
 
 
@@ -22,4 +24,4 @@ def measure(subject: str) -> float:
     return max(map(seconds_for, USES)) - seconds_for("1+1")
 
 
-ROW = Row("First use of a module, the slowest of eight", "seconds", measure, against=None, target=0.01, others=())
+ROW = Row("First use of a module, the slowest of ten", "seconds", measure, against=None, target=0.01, others=())

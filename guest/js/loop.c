@@ -49,7 +49,8 @@ void loop_init(realm *r)
                       .turn = JS_UNDEFINED,
                       .poll = JS_UNDEFINED,
                       .at_end = JS_UNDEFINED,
-                      .async_context = JS_UNDEFINED };
+                      .async_context = JS_UNDEFINED,
+ .exported = JS_UNDEFINED };
     JS_SetHostPromiseRejectionTracker(r->rt, track_rejection, NULL);
 }
 
@@ -76,6 +77,7 @@ void loop_drop(realm *r)
     JS_FreeValue(r->ctx, take(&l->turn));
     JS_FreeValue(r->ctx, take(&l->poll));
     JS_FreeValue(r->ctx, take(&l->at_end));
+    JS_FreeValue(r->ctx, take(&l->exported));
     JS_FreeValue(r->ctx, take(&l->async_context));
     JS_FreeValue(r->ctx, JS_GetException(r->ctx));
     value_list_free(r->ctx, &l->rejected);

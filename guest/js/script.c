@@ -83,6 +83,8 @@ static JSValue end_declarations(session *s, bool report)
 
 static bool is_worth_giving(realm *r, JSValueConst value)
 {
+    if (JS_IsObject(value) && JS_IsStrictEqual(r->ctx, value, r->loop.exported))
+        return false;
     if (!JS_IsObject(value) || engine_is_plain(r->ctx, value))
         return !JS_IsUndefined(value);
     JSValue answer = realm_call(r, "values", "isData", 1, &value);

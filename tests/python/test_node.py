@@ -62,6 +62,11 @@ def test_imports_and_exports_outlive_a_run(box: Sandbox) -> None:
     assert value_of(box.run("[sep, K.name, n, f.name]")) == ["/", "K", 1, "f"]
 
 
+def test_a_script_may_end_by_exporting_functions(box: Sandbox) -> None:
+    assert value_of(box.run("function f() { return 1 }\nmodule.exports = { f };")) is None
+    assert value_of(box.run("module.exports = { f }; module.exports.f()")) == 1
+
+
 def test_lines_keep_their_numbers(box: Sandbox) -> None:
     assert "line 4: null.x" in error_of(box.run("import {\n  join,\n} from 'path';\nnull.x"))
     box.files.write("/workspace/lib.js", "\nexports.f = () => null.x")

@@ -91,7 +91,7 @@ static void replace(JSContext *ctx, JSValue *place, JSValueConst value)
     JS_FreeValue(ctx, before);
 }
 
-/* wantTicks(function), wantPoll(function), wantEnd(function) and setContext(value) each set a field of js/loop.h. */
+/* wantTicks(function), wantPoll(function), wantEnd(function), setContext(value) and setExported(value) each set a field of js/loop.h. */
 static JSValue set_field(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv, int offset)
 {
     replace(ctx, (JSValue *)((char *)&realm_of(ctx)->loop + offset), argv[0]);
@@ -144,6 +144,7 @@ static const JSCFunctionListEntry functions[] = {
     JS_CFUNC_MAGIC_DEF("wantPoll", 1, set_field, offsetof(loop, poll)),
     JS_CFUNC_MAGIC_DEF("wantEnd", 1, set_field, offsetof(loop, at_end)),
     JS_CFUNC_MAGIC_DEF("setContext", 1, set_field, offsetof(loop, async_context)),
+    JS_CFUNC_MAGIC_DEF("setExported", 1, set_field, offsetof(loop, exported)),
     JS_CFUNC_DEF("context", 0, get_context),
     JS_CFUNC_DEF("setExitCode", 1, set_exit_code),
     JS_CFUNC_DEF("setMain", 1, set_main),

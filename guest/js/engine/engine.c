@@ -17,6 +17,7 @@ static void name_the_culprit(JSContext *ctx, const struct JSFunctionBytecode *co
                              const JSValue *stack_top);
 static bool is_library_frame(const struct JSStackFrame *frame);
 static void sort_as_v8(struct ValueSlot *items, size_t count, struct array_sort_context *how);
+static void mark_statement(struct JSParseState *s);
 static JSValue read_stack(JSContext *ctx, JSValueConst error);
 static void store_stack(JSContext *ctx, JSValueConst target, JSValue frames_take);
 static JSValue explain_bad_json(JSContext *ctx, const char *text, size_t len);

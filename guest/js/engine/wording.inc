@@ -120,6 +120,15 @@ static void name_the_culprit(JSContext *ctx, const JSFunctionBytecode *code, con
     JS_FreeValue(ctx, unsafe_unconst(error));
 }
 
+/* The engine notes no place for these, so an error in `return this.a.b` would be given an earlier line. */
+static void mark_statement(JSParseState *s)
+{
+    int first = s->token.val;
+    if (first == TOK_RETURN || first == TOK_CONST || first == TOK_VAR || first == TOK_IF || first == TOK_SWITCH ||
+        first == TOK_WHILE || first == TOK_LET || token_is_pseudo_keyword(s, JS_ATOM_let))
+        emit_source_loc(s);
+}
+
 /* Our library is compiled without file names. A built-in function belongs to whoever called it. */
 static bool is_library_frame(const JSStackFrame *frame)
 {

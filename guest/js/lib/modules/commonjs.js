@@ -114,8 +114,16 @@ function start(file, argv, execArgv) {
   return launch;
 }
 
-/** A script that is no file acts as if it were /workspace/script.js. */
-const current = () => launch ?? start('/workspace/script.js', ['/workspace/script.js', ...core.script().args], []);
+/** A script that is no file acts as if it were one. If it ends by setting `module.exports`, that is not its result. */
+function startScript() {
+  const file = '/workspace/script.js';
+  const main = start(file, [file, ...core.script().args], []).module;
+  let exported = main.exports;
+  Object.defineProperty(main, 'exports', { get: () => exported, set: (value) => core.setExported((exported = value)) });
+  return launch;
+}
+
+const current = () => launch ?? startScript();
 
 /** The globals that stand in, outside a CommonJS file, for the names that one is given. */
 const scope = {

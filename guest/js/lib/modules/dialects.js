@@ -37,7 +37,13 @@ function withOrWithoutTypes(source, file, attempt) {
   }
 }
 
-const compileBody = (source, file) => native.evaluateWrapped(`(function (exports, require, module, __filename, __dirname) {\n${source}\n})`, file);
+function compileBody(source, file) {
+  const wrapper = `function (exports, require, module, __filename, __dirname) {\n${source}\n}`;
+  const body = native.evaluateWrapped(`[${wrapper}]`, file)[0];
+  // Stray brackets in the source could close the wrapper and open another.
+  if (typeof body !== 'function' || Function.prototype.toString.call(body).length !== wrapper.length) throw new SyntaxError("Unexpected token '}'");
+  return body;
+}
 
 function detect(source, file, type) {
   let failure;
