@@ -50,7 +50,7 @@ void loop_init(realm *r)
                       .poll = JS_UNDEFINED,
                       .at_end = JS_UNDEFINED,
                       .async_context = JS_UNDEFINED,
- .exported = JS_UNDEFINED };
+                      .exported = JS_UNDEFINED };
     JS_SetHostPromiseRejectionTracker(r->rt, track_rejection, NULL);
 }
 

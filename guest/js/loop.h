@@ -21,7 +21,7 @@ typedef struct {
     JSValue at_end; /* to call when nothing is left, or undefined. It is told `was_busy`; true lets the run end */
     bool was_busy;  /* a timer or an answer has come since `at_end` was last called */
     JSValue async_context;
-    JSValue exported; /* the script's module.exports, if it set that */
+    JSValue exported;     /* the script's module.exports, if it set that */
     value_list rejected;  /* with no handler at the time */
     value_list after_run; /* functions that clear what the library kept for a run */
     int exit_code;

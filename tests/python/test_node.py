@@ -1,9 +1,9 @@
 """Node's modules in a sandbox that lasts for many runs, with tools. tests/cases/node/ compares programs with Node."""
 
 import pytest
-from support import error_of, value_of
 
 from hutch import Limits, Sandbox
+from support import error_of, value_of
 
 
 def counter() -> tuple[Sandbox, list[int]]:
@@ -58,7 +58,9 @@ def test_a_default_export_runs_once(code: str) -> None:
 
 def test_imports_and_exports_outlive_a_run(box: Sandbox) -> None:
     for _ in range(2):
-        value_of(box.run("import { sep } from 'path'; export class K {}; export let n = 1; export default function f() {}"))
+        value_of(
+            box.run("import { sep } from 'path'; export class K {}; export let n = 1; export default function f() {}")
+        )
     assert value_of(box.run("[sep, K.name, n, f.name]")) == ["/", "K", 1, "f"]
 
 

@@ -91,7 +91,8 @@ static void replace(JSContext *ctx, JSValue *place, JSValueConst value)
     JS_FreeValue(ctx, before);
 }
 
-/* wantTicks(function), wantPoll(function), wantEnd(function), setContext(value) and setExported(value) each set a field of js/loop.h. */
+/* wantTicks(function), wantPoll(function), wantEnd(function), setContext(value) and setExported(value) each set a field
+ * of js/loop.h. */
 static JSValue set_field(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv, int offset)
 {
     replace(ctx, (JSValue *)((char *)&realm_of(ctx)->loop + offset), argv[0]);

@@ -18,10 +18,10 @@ function closing(text, from) {
 /** The engine places a call somewhere within it. As in Node, only its first line is given. */
 module.exports = function callText() {
   const [place] = placesIn(new Error());
-  const line = place && sourceOf(place.file)?.split('\n', place.line)[place.line - 1];
-  const calls = [...(line ?? '').matchAll(/(?:[\w$]+\.)*(?:assert|ok|strict)\s*(?=\()/g)];
-  const call = calls.findLast(({ index }) => index < place.column) ?? calls[0];
-  if (!call) return undefined;
-  const end = closing(line, call.index + call[0].length);
-  return line.slice(call.index, end < 0 ? undefined : end).trimEnd();
+  const source = place && sourceOf(place.file);
+  if (!source) return undefined;
+  const at = source.split('\n', place.line - 1).reduce((length, line) => length + line.length + 1, place.column);
+  const call = [...source.matchAll(/(?:[\w$]+\.)*(?:assert|ok|strict)\s*(?=\()/g)].findLast(({ index }) => index < at);
+  const end = call ? closing(source, call.index + call[0].length) : -1;
+  return end < at ? undefined : source.slice(call.index, end).split('\n', 1)[0].trimEnd();
 };

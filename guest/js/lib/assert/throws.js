@@ -5,7 +5,7 @@ const { checkType, coded, received, wrongType } = require('errors');
 
 const NOTHING = Symbol('nothing was thrown');
 const inspect = (value, options) => require('inspect').inspect(value, options);
-const isErrorClass = (value) => value === Error || Error.isPrototypeOf(value);
+const isErrorClass = (value) => value === Error || value.prototype instanceof Error;
 
 function caught(action) {
   checkType(action, 'fn', 'function');

@@ -3,7 +3,7 @@
 const { afterIo } = require('timers');
 
 /** A mistake in the arguments is thrown. Any other outcome goes to the callback. */
-function withCallback(action, callback, ...extra) {
+function settleLater(action, callback, extra) {
   let result;
   try {
     result = action();
@@ -14,8 +14,14 @@ function withCallback(action, callback, ...extra) {
   return afterIo(() => (result === undefined ? callback(null) : callback(null, result, ...extra)));
 }
 
+/** As in Node, an error that a callback gets has no frames in its stack. */
+function withCallback(action, callback, ...extra) {
+  const withoutFrames = (error) => error && Object.defineProperty(error, 'stack', { value: `${error}`, writable: true, configurable: true });
+  settleLater(action, (error, ...results) => callback(withoutFrames(error), ...results), extra);
+}
+
 function withPromise(action) {
-  return new Promise((resolve, reject) => withCallback(action, (error, result) => (error ? reject(error) : resolve(result))));
+  return new Promise((resolve, reject) => settleLater(action, (error, result) => (error ? reject(error) : resolve(result)), []));
 }
 
 const either = (action, callback) => (callback ? withCallback(action, callback) : withPromise(action));

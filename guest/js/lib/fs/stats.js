@@ -26,7 +26,15 @@ class Dirent {
   }
 }
 
-const TESTS = { isFile: S_IFREG, isDirectory: S_IFDIR, isSymbolicLink: S_IFLNK, isCharacterDevice: S_IFCHR, isFIFO: S_IFIFO, isBlockDevice: S_IFBLK, isSocket: S_IFSOCK };
+const TESTS = {
+  isFile: S_IFREG,
+  isDirectory: S_IFDIR,
+  isSymbolicLink: S_IFLNK,
+  isCharacterDevice: S_IFCHR,
+  isFIFO: S_IFIFO,
+  isBlockDevice: S_IFBLK,
+  isSocket: S_IFSOCK,
+};
 for (const [name, format] of Object.entries(TESTS)) {
   Stats.prototype[name] = function () {
     return (Number(this.mode) & S_IFMT) === format;

@@ -119,7 +119,8 @@ function startScript() {
   const file = '/workspace/script.js';
   const main = start(file, [file, ...core.script().args], []).module;
   let exported = main.exports;
-  Object.defineProperty(main, 'exports', { get: () => exported, set: (value) => core.setExported((exported = value)) });
+  const set = (value) => core.setExported((exported = value));
+  Object.defineProperty(main, 'exports', { get: () => exported, set });
   return launch;
 }
 

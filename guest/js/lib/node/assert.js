@@ -5,7 +5,7 @@ const { coded, wrongType } = require('errors');
 
 const inspect = (value) => require('inspect').inspect(value);
 const deep = (mode) => (a, b) => require('util/deep-equal')(a, b, mode);
-const loosely = (a, b) => a == b || (a !== a && b !== b);
+const loosely = (a, b) => a == b || (a !== a && b !== b); // eslint-disable-line eqeqeq
 
 function falsyMessage() {
   const call = require('assert/call-text')();

@@ -5,6 +5,13 @@ const { Readable, Writable, Duplex } = Stream;
 
 Stream.setDefaultHighWaterMark(false, 65536);
 
+// With no size, read() now gives bytes one chunk at a time. It used to join all that waited.
+const readJoined = Readable.prototype.read;
+Readable.prototype.read = function read(size) {
+  const { buffer, objectMode, decoder } = this._readableState;
+  return readJoined.call(this, size === undefined && buffer.length > 1 && !objectMode && !decoder ? buffer.first().length : size);
+};
+
 const web = () => require('stream/web-adapters');
 Readable.fromWeb = (stream, options) => web().readableFromWeb(stream, options);
 Readable.toWeb = (stream) => web().readableToWeb(stream);

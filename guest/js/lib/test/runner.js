@@ -12,7 +12,8 @@ const running = [];
 
 /** Waits for a body that returns, gives a promise or calls back. */
 async function call(body, context, timeout) {
-  const done = body.length > 1 ? new Promise((resolve, reject) => body.call(context, context, (error) => (error ? reject(error) : resolve()))) : body.call(context, context);
+  const withCallback = (resolve, reject) => body.call(context, context, (error) => (error ? reject(error) : resolve()));
+  const done = body.length > 1 ? new Promise(withCallback) : body.call(context, context);
   if (!Number.isFinite(timeout)) return done;
   let timer;
   const late = new Promise((_, reject) => (timer = setTimeout(reject, timeout, `test timed out after ${timeout}ms`)));

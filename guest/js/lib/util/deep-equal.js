@@ -22,6 +22,7 @@ class Comparison {
   }
 
   equal(a, b) {
+    // eslint-disable-next-line eqeqeq
     if (!isObject(a) || !isObject(b)) return this.loose ? !isObject(a) && !isObject(b) && (a == b || (a !== a && b !== b)) : Object.is(a, b);
     if (a === b) return true;
     const kind = kindOf(a);

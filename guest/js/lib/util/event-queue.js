@@ -1,6 +1,6 @@
 // An async iterator over values that are pushed as they happen.
 
-const DONE = Object.freeze({ value: undefined, done: true });
+const DONE = Object.freeze({ done: true, value: undefined });
 
 module.exports = class EventQueue {
   #values = [];
@@ -22,7 +22,7 @@ module.exports = class EventQueue {
   }
 
   push(value) {
-    if (this.#readers.length) this.#readers.shift().resolve({ value, done: false });
+    if (this.#readers.length) this.#readers.shift().resolve({ done: false, value });
     else this.#values.push(value);
   }
 
@@ -43,7 +43,7 @@ module.exports = class EventQueue {
     if (this.size) {
       const value = this.#values[this.#taken++];
       if (!this.size) this.#values.length = this.#taken = 0;
-      return Promise.resolve({ value, done: false });
+      return Promise.resolve({ done: false, value });
     }
     const failure = this.#failure;
     this.#failure = undefined;
