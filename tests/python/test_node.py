@@ -152,6 +152,12 @@ def test_node_in_the_shell_calls_tools() -> None:
     assert box.run(script, lang="sh").stdout == "40\n"
 
 
+def test_node_reads_input_that_waits_for_a_tool() -> None:
+    box, _ = counter()
+    script = """tool double --n 3 | node -p 'JSON.parse(fs.readFileSync(0)) + 1'"""
+    assert box.run(script, lang="sh").stdout == "7\n"
+
+
 def test_an_error_in_node_is_only_its_own() -> None:
     result = Sandbox().run("node -e 'throw 1' 2>/dev/null || echo caught", lang="sh")
     assert (result.status, result.stdout, result.error) == ("ok", "caught\n", None)
@@ -163,6 +169,8 @@ def test_a_synchronous_child_makes_no_call_and_an_awaited_one_does() -> None:
     refused = box.run("cp.execSync(line + ' 2>/dev/null')")
     assert (refused.status, seen) == ("error", [])
     assert "await" in " ".join(refused.notes)
+    assert "await" in error_of(box.run("cp.execSync('tool double --n 1')"))
+    assert seen == []
     assert value_of(box.run("(await require('util').promisify(cp.exec)(line)).stdout")) == "8\n"
 
 

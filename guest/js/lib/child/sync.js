@@ -1,5 +1,6 @@
 // spawnSync, execSync and execFileSync.
 
+const { now } = binding('core');
 const files = binding('fs');
 const tasks = binding('tasks');
 const { Child, MAX_BUFFER, parseCall, spawnError } = require('child/launch');
@@ -18,7 +19,7 @@ class Exchange {
 
   constructor(child, input, options) {
     Object.assign(this, { child, input, options, open: [...child.pipes] });
-    this.deadline = options.timeout > 0 ? Date.now() + options.timeout : 0;
+    this.deadline = options.timeout > 0 ? now() + options.timeout : 0;
   }
 
   close(index) {
@@ -54,7 +55,7 @@ class Exchange {
       this.transfer();
       this.outcome ??= this.child.outcome();
       if (this.outcome && this.open[1] === undefined && this.open[2] === undefined) return this.close(0);
-      if (this.deadline && Date.now() >= this.deadline) {
+      if (this.deadline && now() >= this.deadline) {
         this.stop('ETIMEDOUT');
         continue;
       }
