@@ -30,6 +30,11 @@ def seconds_for(subject: str, size: int) -> float:
     counts = Counter(line for line in lines if line.startswith(("WARN", "ERROR")))
     top = sorted(((count, line) for line, count in counts.items()), reverse=True)[:10]
     wanted = "".join(f"{count:7} {line}" for count, line in top)
+    return seconds_on_log(subject, lines, PIPELINE, wanted)
+
+
+def seconds_on_log(subject: str, lines: list[str], script: str, wanted: str) -> float:
+    """Times a script that reads app.log and must print `wanted`."""
 
     def check(printed: str) -> None:
         if printed != wanted:
@@ -39,8 +44,8 @@ def seconds_for(subject: str, size: int) -> float:
         from hutch import Sandbox
 
         with Sandbox(files={"/workspace/app.log": "".join(lines)}) as box:
-            return seconds_each(lambda: check(box.run(PIPELINE, lang="sh").stdout))
+            return seconds_each(lambda: check(box.run(script, lang="sh").stdout))
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "app.log").write_text("".join(lines))
-        command = ["env", "LC_ALL=C", "bash", "-c", PIPELINE]  # the locale in which the GNU tools are quickest
+        command = ["env", "LC_ALL=C", "bash", "-c", script]  # the locale in which the GNU tools are quickest
         return seconds_each(lambda: check(subprocess.check_output(command, cwd=folder, text=True)))

@@ -114,6 +114,10 @@ struct regex {
     bool is_needle;
     bool can_start[256];
 
+    /* If all of the pattern is one set, or a set and a +: that set, and the most characters that a match has. */
+    const char_set *only_set;
+    size_t longest_run;
+
     /* Characters that the program cannot tell apart share a class. Class 0 is for bytes that must be decoded first. */
     uint16_t class_of_byte[256];
     id_list class_chars, wide_classes;

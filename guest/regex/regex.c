@@ -25,6 +25,18 @@ unsigned regex_locale_flags(void)
     return 0;
 }
 
+static void note_only_set(regex *re, const regex_tree *tree)
+{
+    const regex_node *n = &tree->nodes[tree->root];
+    if (n->kind != NODE_SEQUENCE || !n->first || n->first != n->last)
+        return;
+    n = &tree->nodes[n->first];
+    bool repeats = n->kind == NODE_REPEAT && n->min == 1 && n->max == UNBOUNDED;
+    n = repeats ? &tree->nodes[n->first] : n;
+    re->only_set = n->kind == NODE_SET ? &re->sets[n->value] : NULL;
+    re->longest_run = repeats ? SIZE_MAX : 1;
+}
+
 regex *regex_new(span pattern, unsigned flags, const char **error)
 {
     regex *re = task_zalloc(sizeof *re);
@@ -44,6 +56,7 @@ regex *regex_new(span pattern, unsigned flags, const char **error)
         fault = regex_compile(re, &tree);
     if (!fault) {
         regex_choose_needles(re, &tree);
+        note_only_set(re, &tree);
         dfa_prepare(re);
         re->registers = task_resize_array(NULL, re->register_count, sizeof *re->registers);
         re->choices = regex_grow(NULL, &re->choice_capacity, 16, sizeof *re->choices);
@@ -121,12 +134,23 @@ static bool find_with_backrefs(regex *re, span text, size_t from, regex_group *g
     return false;
 }
 
-bool regex_find(regex *re, span text, size_t from, regex_group *groups, size_t count)
+/* Gives an empty *match if there is none. Returns false if a character of several bytes leaves that in doubt. */
+__attribute__((noinline)) static bool find_run(const regex *re, span text, size_t at, regex_group *match)
 {
-    if (from > text.len)
-        return false;
-    for (size_t i = re->group_count + 1; i < count; i++)
-        groups[i] = (regex_group){ REGEX_UNSET, REGEX_UNSET };
+    const uint8_t *bytes = (const uint8_t *)text.ptr;
+    const bool *has = re->only_set->has;
+    while (at < text.len && !re->can_start[bytes[at]])
+        at++;
+    size_t start = at, limit = text.len - at > re->longest_run ? at + re->longest_run : text.len;
+    while (at < limit && has[bytes[at]])
+        at++;
+    *match = (regex_group){ start, at };
+    return at == limit || (at > start && bytes[at] < re->narrow_limit);
+}
+
+__attribute__((noinline)) static bool find_generally(regex *re, span text, size_t from, regex_group *groups,
+                                                     size_t count)
+{
     if (re->is_needle) {
         size_t start = find_needle(re, text, from);
         groups[0] = (regex_group){ start, start + re->needles[0].text.len };
@@ -141,6 +165,22 @@ bool regex_find(regex *re, span text, size_t from, regex_group *groups, size_t c
         return false;
     groups[0] = (regex_group){ re->anchored ? from : dfa_find_start(re, text, from, end), end };
     return count == 1 || !re->group_count || backtrack(re, text, groups[0].start, end, groups, count);
+}
+
+bool regex_find(regex *re, span text, size_t from, regex_group *groups, size_t count)
+{
+    if (from > text.len)
+        return false;
+    for (size_t i = re->group_count + 1; i < count; i++)
+        groups[i] = (regex_group){ REGEX_UNSET, REGEX_UNSET };
+    if (re->is_needle && re->needle_text.len == 1 && !re->needles[0].any_case) {
+        size_t start = scan_find(text, from, re->needle_text.ptr[0]);
+        groups[0] = (regex_group){ start, start + 1 };
+        return start < text.len;
+    }
+    if (re->only_set && find_run(re, text, from, groups))
+        return groups->end > groups->start;
+    return find_generally(re, text, from, groups, count);
 }
 
 static bool test_without_needles(regex *re, span text)

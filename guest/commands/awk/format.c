@@ -194,6 +194,13 @@ static void add_character(awk *a, str *out, conversion how, value *v)
     add_text(a, out, how, text);
 }
 
+static bool is_among(char c, const char *letters)
+{
+    while (*letters && *letters != c)
+        letters++;
+    return *letters;
+}
+
 static void add_conversion(awk *a, str *out, conversion how, value *v)
 {
     if (how.letter == 'c') {
@@ -206,7 +213,7 @@ static void add_conversion(awk *a, str *out, conversion how, value *v)
         if (!isfinite(x))
             add_padded(out, &(conversion){ how.left, .width = how.width }, "", 0,
                        span_of(special_name(x, how.letter < 'a')), 4);
-        else if (strchr("diouxX", how.letter))
+        else if (is_among(how.letter, "diouxX"))
             add_integer(out, how, x);
         else
             add_float(out, &how, x);
@@ -298,7 +305,7 @@ void awk_format(awk *a, str *out, span format, value *args, size_t count)
         conversion how = take_conversion(&f);
         if (how.letter == '%')
             str_add_char(out, '%');
-        else if (how.letter && strchr("sdfgcxeiouXEFGaA", how.letter))
+        else if (is_among(how.letter, "sdfgcxeiouXEFGaA"))
             add_conversion(a, out, how, take_argument(&f, position));
         else
             str_add(out, percent, (size_t)(f.at - percent));

@@ -21,7 +21,7 @@ struct perl_regex {
 matcher matcher_for_posix(cmd *c, span patterns, unsigned flags)
 {
     const char *error;
-    matcher m = { .filter = regex_new(patterns, flags | REGEX_GREP, &error), .exact = true };
+    matcher m = { .filter = regex_new(patterns, flags | REGEX_GREP, &error), .fidelity = FINDS_MATCHES };
     if (!m.filter)
         cmd_fail(c, "%s", error);
     m.delimiter = flags & REGEX_NUL_LINES ? '\0' : '\n';
@@ -179,19 +179,22 @@ static void compile(perl_regex *p, span source, unsigned flags)
     onig_set_retry_limit_in_search_of_match_param(p->limits, MOST_RETRIES);
 }
 
-static regex *make_filter(span patterns, unsigned flags, bool *exact)
+static regex *make_filter(span patterns, unsigned flags, fidelity *finds)
 {
     const unsigned shared = REGEX_LITERAL | REGEX_IGNORE_CASE | REGEX_BYTES | REGEX_WORDS | REGEX_WHOLE;
     if (flags & (REGEX_NUL_LINES | PERL_ACROSS_LINES | PERL_CRLF))
         return NULL;
-    *exact = !(flags & REGEX_WORDS) || flags & PERL_UNICODE;
-    flags &= *exact ? ~0U : ~(unsigned)REGEX_WORDS;
+    *finds = scan_find(patterns, 0, '\n') < patterns.len ? FINDS_LINES : FINDS_MATCHES;
+    if (flags & REGEX_WORDS && !(flags & PERL_UNICODE)) {
+        *finds = FINDS_CANDIDATES;
+        flags &= ~(unsigned)REGEX_WORDS;
+    }
     str posix = { 0 };
     const char *error;
     regex *filter = NULL;
     if (flags & REGEX_LITERAL)
         filter = regex_new(patterns, (flags & shared) | REGEX_GREP, &error);
-    else if (perl_to_posix(patterns, &flags, &posix, exact))
+    else if (perl_to_posix(patterns, &flags, &posix, finds))
         filter = regex_new(str_span(&posix), (flags & shared) | REGEX_GREP | REGEX_EXTENDED, &error);
     str_free(&posix);
     return filter;
@@ -234,7 +237,7 @@ matcher matcher_for_perl(cmd *c, span patterns, unsigned flags)
     m.perl->bytes = flags & REGEX_BYTES;
     compile(m.perl, str_span(&source), flags);
     str_free(&source);
-    m.filter = make_filter(patterns, flags, &m.exact);
+    m.filter = make_filter(patterns, flags, &m.fidelity);
     return m;
 }
 
@@ -266,12 +269,12 @@ static span well_formed(perl_regex *p, span text, bool is_new)
 bool matcher_find(matcher *m, span text, size_t from, regex_group *groups, size_t count)
 {
     perl_regex *p = m->perl;
-    if (!p)
+    while (p && !p->bytes && from && from < text.len && (text.ptr[from] & 0xC0) == 0x80)
+        from++;
+    if (!p || (m->filter && m->fidelity == FINDS_MATCHES && count == 1))
         return regex_find(m->filter, text, from, groups, count);
     task_poll();
     const OnigUChar *start = (const OnigUChar *)well_formed(p, text, from == 0).ptr, *end = start + text.len;
-    while (!p->bytes && from < text.len && (start[from] & 0xC0) == 0x80)
-        from++;
     if (from > text.len)
         return false;
     int status =
@@ -293,7 +296,7 @@ bool matcher_find_line(matcher *m, span text, size_t from, regex_group *line)
             *line = (regex_group){ from, scan_find(text, from, m->delimiter) };
         else if (!regex_find_line(m->filter, text, from, line))
             return false;
-        else if (m->exact)
+        else if (m->fidelity != FINDS_CANDIDATES)
             return true;
         if (matcher_find(m, (span){ text.ptr + line->start, line->end - line->start }, 0, &match, 1))
             return true;

@@ -7,9 +7,12 @@
 
 typedef struct perl_regex perl_regex;
 
+/* What a filter finds: each line that matches and some others; just those lines; or the very matches. */
+typedef enum { FINDS_CANDIDATES, FINDS_LINES, FINDS_MATCHES } fidelity;
+
 typedef struct {
-    regex *filter; /* finds each line that matches, and others unless `exact`. May be NULL */
-    bool exact;
+    regex *filter; /* may be NULL */
+    fidelity fidelity;
     perl_regex *perl; /* or NULL */
     char delimiter;
 } matcher;
@@ -38,8 +41,8 @@ size_t matcher_group_count(const matcher *m);
 int matcher_group_named(const matcher *m, span name);
 
 /* Writes an extended regular expression that matches in every line where a Perl pattern does, and adds to *flags what
- * it needs. Clears *exact if it may match in others too. False if the pattern is beyond this. */
-bool perl_to_posix(span pattern, unsigned *flags, str *out, bool *exact);
+ * it needs. Lowers *finds to what it is good for. False if the pattern is beyond this. */
+bool perl_to_posix(span pattern, unsigned *flags, str *out, fidelity *finds);
 
 /* Appends the patterns of the -e and -f options, or else takes the first operand. False if -f gave none. */
 bool gather_patterns(cmd *c, int pattern_option, int file_option, str *patterns);

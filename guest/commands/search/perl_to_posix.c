@@ -1,5 +1,6 @@
 /* Whether a line holds a match does not depend on which match is preferred, so most Perl patterns have a POSIX twin
- * that a DFA can run. Oniguruma has already found the pattern well formed. */
+ * that a DFA can run. Oniguruma has already found the pattern well formed. Where there are no alternatives, and only
+ * single characters repeat, greedily, Perl's match is also the longest, so the twin finds the matches too. */
 #include "commands/lib/utf8.h"
 #include "commands/search/matcher.h"
 
@@ -7,8 +8,13 @@ typedef struct {
     const char *at, *end;
     unsigned flags;
     str *out;
-    bool exact;
+    fidelity finds;
 } translator;
+
+static void finds_at_most(translator *t, fidelity most)
+{
+    t->finds = t->finds < most ? t->finds : most;
+}
 
 static bool takes(translator *t, const char *word)
 {
@@ -83,11 +89,12 @@ static bool translate_escape(translator *t)
         str_printf(t->out, "[%s%s]", c < 'a' ? "^" : "", class_items(t, c));
     } else if (c == 'b' || c == 'B') {
         /* Our \b knows all scripts, so it cannot stand in for one that knows only ASCII. */
-        t->exact &= (t->flags & PERL_UNICODE) != 0;
+        finds_at_most(t, t->flags & PERL_UNICODE ? FINDS_MATCHES : FINDS_CANDIDATES);
         str_add_text(t->out, !(t->flags & PERL_UNICODE) ? "()" : c == 'b' ? "\\b" : "\\B");
     } else if (escaped_char(c) && c != '<' && c != '>') {
         str_printf(t->out, strchr("\\^$.|?*+()[{", c) ? "\\%c" : "%c", escaped_char(c));
     } else {
+        finds_at_most(t, FINDS_LINES);
         return c == 'K';
     }
     return true;
@@ -110,8 +117,10 @@ static bool translate_group(translator *t, int depth)
         return false;
     if (looks_around) {
         t->out->len = start;
-        t->exact = false;
+        t->finds = FINDS_CANDIDATES;
     }
+    if (peek(t) && strchr("*+?{", peek(t)))
+        finds_at_most(t, FINDS_LINES);
     str_add_char(t->out, ')');
     return true;
 }
@@ -127,15 +136,17 @@ static bool translate_repeat(translator *t, char c)
             return false;
         str_add(t->out, start, (size_t)(t->at - start));
     }
-    if (!takes(t, "?") && takes(t, "+"))
-        return false;
-    return true;
+    if (takes(t, "?"))
+        finds_at_most(t, FINDS_LINES);
+    return !peek(t) || !strchr("*+?{", peek(t));
 }
 
 static bool translate_sequence(translator *t, int depth)
 {
     for (bool ok = true; t->at < t->end && *t->at != ')';) {
         char c = *t->at++;
+        if (c == '|')
+            finds_at_most(t, FINDS_LINES);
         if (c == '\\')
             ok = translate_escape(t);
         else if (c == '[')
@@ -152,12 +163,12 @@ static bool translate_sequence(translator *t, int depth)
     return true;
 }
 
-bool perl_to_posix(span pattern, unsigned *flags, str *out, bool *exact)
+bool perl_to_posix(span pattern, unsigned *flags, str *out, fidelity *finds)
 {
-    translator t = { pattern.ptr, pattern.ptr + pattern.len, *flags, out, *exact };
+    translator t = { pattern.ptr, pattern.ptr + pattern.len, *flags, out, *finds };
     if (!memchr(pattern.ptr, '\n', pattern.len) && takes(&t, "(?i)"))
         *flags |= REGEX_IGNORE_CASE;
     bool done = translate_sequence(&t, 0) && t.at == t.end;
-    *exact = t.exact;
+    *finds = t.finds;
     return done;
 }

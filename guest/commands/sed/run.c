@@ -176,7 +176,9 @@ static void add_replacement(sed *s, const sed_command *step, span text, const re
     for (size_t i = 0; i < step->part_count; i++) {
         const replacement_part *part = &step->parts[i];
         const regex_group *group = &groups[part->group];
-        if (!part->kind)
+        if (!part->kind && !lasting && !once)
+            str_add(&s->scratch, part->text.ptr, part->text.len);
+        else if (!part->kind)
             add_in_case(s, str_span(&part->text), lasting, &once);
         else if (part->kind == '&' && group->end != REGEX_UNSET)
             add_in_case(s, (span){ text.ptr + group->start, group->end - group->start }, lasting, &once);
