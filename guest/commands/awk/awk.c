@@ -2,7 +2,7 @@
 #include "commands/awk/syntax.h"
 #include "regex/scan.h"
 
-enum { SEPARATOR, ASSIGN, PROGRAM_FILE, PROGRAM_TEXT, INCLUDE, CSV, BYTES, VERSION, NO_EFFECT };
+enum { SEPARATOR, ASSIGN, PROGRAM_FILE, PROGRAM_TEXT, INCLUDE, CSV, BYTES, VERSION, WORD, NO_EFFECT };
 
 static const cmd_option awk_options[] = {
     [SEPARATOR] = { 'F', "field-separator", OPT_TEXT, "set FS" },
@@ -13,6 +13,7 @@ static const cmd_option awk_options[] = {
     [CSV] = { 'k', "csv", OPT_FLAG, "read comma-separated values, with quotes" },
     [BYTES] = { 'b', "characters-as-bytes", OPT_FLAG, "treat each byte as a character" },
     [VERSION] = { 'V', NULL, OPT_FLAG, "print the version" },
+    [WORD] = { 'W', NULL, OPT_TEXT, "version, or interactive, which changes nothing here" },
     [NO_EFFECT] = { 'r', "re-interval", OPT_FLAG, "these change nothing here" },
     { 'P', "posix", OPT_FLAG, NULL },
     { 'c', "traditional", OPT_FLAG, NULL },
@@ -65,6 +66,8 @@ void awk_exit(awk *a)
     }
     a->at = NULL;
     awk_close_all(a);
+    writer_flush(a->out);
+    awk_check_output(a, a->out, NULL);
     cmd_exit(a->c, a->status);
 }
 
@@ -150,7 +153,10 @@ static void set_from_command_line(awk *a)
 
 static int awk_run(cmd *c)
 {
-    if (opt_flag(c, VERSION))
+    const char *word = opt_text(c, WORD, "interactive");
+    if (strcmp(word, "interactive") != 0 && strcmp(word, "version") != 0)
+        cmd_unsupported(c, "-W %s is not supported; leave it out", word);
+    if (opt_flag(c, VERSION) || *word == 'v')
         cmd_parse(c, 1, (char *[]){ "--version" }, 0);
     awk a = { .c = c, .out = &c->out, .standard_input.tied = &c->out, .seed = 1, .random_state = 1 };
     a.by_bytes = opt_flag(c, BYTES) || regex_locale_flags();
@@ -171,16 +177,10 @@ static int awk_run(cmd *c)
     awk_exit(&a);
 }
 
+static const char usage[] = "[OPTION]... PROGRAM [FILE | NAME=VALUE]...";
+
 #define AWK_COMMAND(name, summary) \
-    { name, \
-      "[OPTION]... PROGRAM [FILE | NAME=VALUE]...", \
-      summary, \
-      awk_options, \
-      COUNT(awk_options), \
-      awk_run, \
-      CMD_OPTIONS_FIRST, \
-      STATUS_FATAL, \
-      AWK_STACK }
+    { name, usage, summary, awk_options, COUNT(awk_options), awk_run, CMD_OPTIONS_FIRST, 1, AWK_STACK }
 
 const command cmd_awk = AWK_COMMAND("awk", "Run a program on each record of the input. gawk's extensions work.");
 const command cmd_gawk = AWK_COMMAND("gawk", "The same as awk.");

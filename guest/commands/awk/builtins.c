@@ -170,6 +170,11 @@ static value run_isarray(const builtin_call *call)
     return number_value(call->args->type == VALUE_ARRAY);
 }
 
+static value run_mkbool(const builtin_call *call)
+{
+    return number_value(awk_is_true(call->args));
+}
+
 static value run_typeof(const builtin_call *call)
 {
     static const char *const names[] = { [VALUE_UNSET] = "untyped", [VALUE_NUMBER] = "number",
@@ -276,6 +281,7 @@ const awk_builtin awk_builtins[] = {
     { "asorti", "a|as", run_sort, 1, false },
     { "isarray", "x", run_isarray, 0, false },
     { "typeof", "x", run_typeof, 0, false },
+    { "mkbool", "s", run_mkbool, 0, false },
     { "strtonum", "s", run_strtonum, 0, false },
     { "and", "ss|*", run_bits, '&', false },
     { "or", "ss|*", run_bits, '|', false },

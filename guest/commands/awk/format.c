@@ -67,8 +67,9 @@ static bool make_general(digit_buffer *d, double x, int precision)
         return false;
     uint64_t scaled, limit = power_of_ten(precision);
     int places = precision + 3;
-    for (double bound = 1e-3; x >= bound * 1.01; bound *= 10)
-        places--;
+    double bound = 1.01e-3; /* a little high, so that the guess never has too few places */
+    for (; x >= bound; places--)
+        bound *= 10;
     for (;; places--) {
         if (!scale_exactly(x, places, &scaled))
             return false;

@@ -275,7 +275,7 @@ OUT_OF_LINE value *get_line(awk *a, const instruction *i, value *locals, value *
 
 OUT_OF_LINE value *print(awk *a, const instruction *i, value *top)
 {
-    value *name = i->mode ? top - 1 : NULL, *end = name ? name : top, *first = end - i->arg;
+    value *name = i->mode ? top - 1 : NULL, *end = top - (i->mode != REDIRECT_NONE), *first = end - i->arg;
     writer *out = name ? awk_output(a, i->mode, name) : a->out;
     if (i->count) {
         a->scratch.len = 0;

@@ -297,7 +297,7 @@ static bool walk_folder(walk *w, const folder *parent, uint64_t depth)
     enter_folder(w, &self);
     size_t shown_len = w->shown.len;
     bool goes_on = true;
-    for (ssize_t i = 0; i < count && goes_on; i++) {
+    for (ssize_t i = 0; entries && i < count && goes_on; i++) {
         const folder_entry *entry = &entries[picker->reversed ? count - 1 - i : i];
         w->shown.len = shown_len;
         w->absolute.len = self.path_len - 1;

@@ -332,7 +332,7 @@ static void parse_text(parser *p, sed_command *step)
         return;
     size_t start = p->at;
     while (peek(p) != END && peek(p) != '\n')
-        if (next(p) == '\\' && next(p) == END)
+        if (next(p) == '\\' && !takes(p, peek(p)))
             p->script.len = --p->at;
     add_unescaped(&step->text, (span){ p->script.ptr + start, p->at - start });
     str_add_char(&step->text, '\n');
