@@ -276,7 +276,7 @@ OUT_OF_LINE value *get_line(awk *a, const instruction *i, value *locals, value *
 OUT_OF_LINE value *print(awk *a, const instruction *i, value *top)
 {
     value *name = i->mode ? top - 1 : NULL, *end = top - (i->mode != REDIRECT_NONE), *first = end - i->arg;
-    writer *out = name ? awk_output(a, i->mode, name) : a->out;
+    writer *out = i->mode ? awk_output(a, i->mode, name) : a->out;
     if (i->count) {
         a->scratch.len = 0;
         awk_format(a, &a->scratch, text_of(a, first), first + 1, i->arg - 1);
