@@ -4,7 +4,7 @@ VENV := .venv
 BIN := $(VENV)/bin
 NINJA := cmake --build build --target
 
-.PHONY: all cli native demo test test-c test-cases test-python test-integrations bench lint format clean
+.PHONY: all cli native other demo test test-c test-cases test-python test-integrations bench lint format clean
 
 all: build/build.ninja
 	@$(NINJA) all
@@ -27,11 +27,14 @@ test-c: build/build.ninja
 	@$(NINJA) $(if $(ONLY),test_$(ONLY),c_tests)
 	@ctest --test-dir build --output-on-failure --no-tests=error -j2 $(if $(ONLY),-R '^$(ONLY)$$')
 
-test-cases: cli native
-	$(BIN)/python tests/run_cases.py
+other: build/build.ninja
+	@$(NINJA) hutch-other
+
+test-cases: cli native other
+	$(BIN)/python tests/run_cases.py --replay-with build/hutch-other
 	$(BIN)/python tests/run_cases.py --native
 
-test-python: all
+test-python: all other
 	$(BIN)/python -m pytest -q
 
 test-integrations: all

@@ -87,13 +87,6 @@ add_custom_command(OUTPUT ${GUEST_OUT}/linked.wasm DEPENDS ${objects} COMMENT "w
   COMMAND ${wasm_link} -Wl,--initial-memory=${GUEST_INITIAL_BYTES} ${objects}
           -o ${GUEST_OUT}/linked.wasm)
 
-add_custom_command(OUTPUT ${GUEST_OUT}/unbooted.wasm ${GUEST_OUT}/guest.wasm COMMENT "wasm: Asyncify" VERBATIM
-  DEPENDS ${GUEST_OUT}/linked.wasm tools/asyncify.mjs
-  COMMAND ${NODE} ${ROOT}/tools/asyncify.mjs ${GUEST_OUT}/linked.wasm ${GUEST_OUT}/unbooted.wasm ${GUEST_OUT}/guest.wasm)
-
-add_custom_command(OUTPUT ${GUEST_OUT}/guest.cwasm DEPENDS ${GUEST_OUT}/guest.wasm ${PRECOMPILER} VERBATIM
-  COMMENT "wasm: precompile" COMMAND ${PRECOMPILER} ${GUEST_OUT}/guest.wasm ${GUEST_OUT}/guest.cwasm)
-
 wasm_compile(compiler own SOURCES ${ROOT}/guest/js/engine/compile.c FLAGS ${GUEST_FLAGS} ${WARNINGS})
 add_custom_command(OUTPUT ${GUEST_OUT}/compile.wasm DEPENDS ${compiler} ${quickjs_OBJECTS} VERBATIM
   COMMENT "wasm: link the bytecode compiler"
@@ -107,7 +100,18 @@ guest_assets(packages ${GUEST_OUT}/compile.wasm guest/js/lib/globals.js ${packag
 add_custom_command(OUTPUT ${GUEST_OUT}/assets.pack DEPENDS ${ASSET_PARTS} COMMENT "assets: join" VERBATIM
   COMMAND ${NODE} ${ROOT}/tools/pack.mjs join ${GUEST_OUT}/assets.pack ${ASSET_PARTS})
 
-add_custom_command(OUTPUT ${GUEST_OUT}/guest.image COMMENT "wasm: boot" VERBATIM
-  DEPENDS ${GUEST_OUT}/unbooted.wasm ${GUEST_OUT}/assets.pack tools/boot.mjs
-  COMMAND ${NODE} ${ROOT}/tools/boot.mjs ${GUEST_OUT}/unbooted.wasm ${GUEST_OUT}/assets.pack ${GUEST_STACK_BYTES}
-          ${GUEST_OUT}/guest.image)
+# Makes guest.cwasm and guest.image in `folder`. The other arguments go to asyncify.mjs.
+function(guest_finish folder)
+  file(MAKE_DIRECTORY ${folder})
+  add_custom_command(OUTPUT ${folder}/unbooted.wasm ${folder}/guest.wasm COMMENT "wasm: Asyncify" VERBATIM
+    DEPENDS ${GUEST_OUT}/linked.wasm tools/asyncify.mjs
+    COMMAND ${NODE} ${ROOT}/tools/asyncify.mjs ${GUEST_OUT}/linked.wasm ${folder}/unbooted.wasm ${folder}/guest.wasm ${ARGN})
+  add_custom_command(OUTPUT ${folder}/guest.cwasm DEPENDS ${folder}/guest.wasm ${PRECOMPILER} VERBATIM
+    COMMENT "wasm: precompile" COMMAND ${PRECOMPILER} ${folder}/guest.wasm ${folder}/guest.cwasm)
+  add_custom_command(OUTPUT ${folder}/guest.image COMMENT "wasm: boot" VERBATIM
+    DEPENDS ${folder}/unbooted.wasm ${GUEST_OUT}/assets.pack tools/boot.mjs
+    COMMAND ${NODE} ${ROOT}/tools/boot.mjs ${folder}/unbooted.wasm ${GUEST_OUT}/assets.pack ${GUEST_STACK_BYTES}
+            ${folder}/guest.image)
+endfunction()
+
+guest_finish(${GUEST_OUT})

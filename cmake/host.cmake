@@ -45,9 +45,11 @@ set_target_properties(library PROPERTIES OUTPUT_NAME hutch VERSION ${PROJECT_VER
 # The watchdog's thread and the signal handlers point into the library, so it may never be unloaded.
 target_link_options(library PRIVATE -Wl,-z,nodelete -Wl,--strip-debug)
 
-add_executable(hutch ${CLI_SOURCES})
-target_link_libraries(hutch PRIVATE objects engine support)
-target_link_options(hutch PRIVATE -static-libgcc -Wl,--strip-debug)
+add_library(command OBJECT ${CLI_SOURCES})
+target_link_libraries(command PUBLIC settings)
+add_executable(hutch)
+target_link_libraries(hutch PRIVATE command objects engine support)
+target_link_options(hutch PRIVATE -static-libgcc -s)
 
 if(HUTCH_PYTHON OR SKBUILD)
   find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)

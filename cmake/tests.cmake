@@ -1,4 +1,14 @@
-# Everything here is built under ASan and UBSan, and only when asked for.
+# Nothing here is built unless it is asked for.
+
+# A second real build, for saves to cross to. Its guest also traps if anything waits beneath uninstrumented code.
+guest_finish(${GUEST_OUT}/other --asserts)
+configure_file(src/host/embedded.S other.S COPYONLY)
+set_source_files_properties(${CMAKE_BINARY_DIR}/other.S PROPERTIES COMPILE_OPTIONS "-I${ROOT}/src/host;-Wa,-I${GUEST_OUT}/other"
+                            OBJECT_DEPENDS "${GUEST_OUT}/other/guest.cwasm;${GUEST_OUT}/other/guest.image")
+add_executable(hutch-other EXCLUDE_FROM_ALL ${CMAKE_BINARY_DIR}/other.S)
+target_link_libraries(hutch-other PRIVATE command objects ${WASMTIME_DIR}/libhutch_runtime.a support)
+
+# The rest is built under ASan and UBSan.
 set(SANITIZE -fsanitize=address,undefined -fno-sanitize-recover=all)
 add_library(sanitized INTERFACE)
 target_link_libraries(sanitized INTERFACE settings)

@@ -87,9 +87,20 @@ def execute(case, command, env=None):
     return done.returncode, done.stdout.decode(errors="replace"), done.stderr.decode(errors="replace")
 
 
-def fault_of(case, program):
+def execute_and_replay(case, program, replayer):
+    """Adds what the replay printed, or None if the case is not replayed."""
+    if not replayer:
+        return *execute(case, [program, "run", *case.flags]), None
+    with tempfile.NamedTemporaryFile() as state:
+        outcome = execute(case, [program, "run", "--state", state.name, *case.flags])
+        again = subprocess.run([replayer, "replay", state.name], capture_output=True, timeout=PATIENCE)
+    folded = b"folded into a snapshot" in again.stderr
+    return *outcome, None if folded else (again.stdout + again.stderr * bool(again.returncode)).decode(errors="replace")
+
+
+def fault_of(case, program, replayer):
     try:
-        status, stdout, stderr = execute(case, [program, "run", *case.flags])
+        status, stdout, stderr, replayed = execute_and_replay(case, program, replayer)
     except subprocess.TimeoutExpired:
         return "it timed out"
     if case.stdout is None:
@@ -98,6 +109,7 @@ def fault_of(case, program):
     faults += [f"status {status}, want {case.status}\n"] * (status != case.status)
     faults += [f"stderr lacks: {line}\n" for line in case.stderr_has if line not in stderr]
     faults += ["there is a note\n"] * (not case.stderr_has and "hutch: note: " in stderr)
+    faults += [f"its replay differs: {(replayed or '')[-300:]}\n"] * (replayed not in (None, stdout))
     faults += ["a sanitizer spoke\n"] * bool(re.search(r"AddressSanitizer|: runtime error: ", stderr))
     return "".join([*faults, stderr[:1500]]) if faults else None
 
@@ -120,6 +132,7 @@ def main():
     parser.add_argument("--only", default="", metavar="REGEX", help="the cases whose names match")
     parser.add_argument("--native", action="store_true", help="use build/hutch-native; leaves out *.wasm.*.test")
     parser.add_argument("--program", type=Path, help="use this in place of build/hutch")
+    parser.add_argument("--replay-with", type=Path, metavar="PROGRAM", help="it must replay each case the same")
     parser.add_argument("--record", action="store_true")
     parser.add_argument("--brief", action="store_true", help="only name the cases that fail")
     options = parser.parse_args()
@@ -133,7 +146,7 @@ def main():
     known = set((CASES / "known-failures.txt").read_text().splitlines())
     wrong = failing = 0
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        for case, fault in zip(cases, pool.map(lambda case: fault_of(case, program), cases), strict=True):
+        for case, fault in zip(cases, pool.map(lambda case: fault_of(case, program, options.replay_with), cases), strict=True):
             failing += fault is not None
             if (fault is None) == (case.name in known):
                 wrong += 1

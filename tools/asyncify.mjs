@@ -1,6 +1,6 @@
-// asyncify.mjs LINKED UNBOOTED GUEST: makes the guest's blocking C resumable. UNBOOTED is the whole result. GUEST is the
+// asyncify.mjs LINKED UNBOOTED GUEST [--asserts]: makes the guest's blocking C resumable. UNBOOTED is the whole result. GUEST is the
 // same without its data, since it starts from the booted image.
-// With HUTCH_ASYNCIFY_ASSERTS set, the guest traps if something waits beneath code that is not instrumented.
+// With --asserts, the guest traps if something waits beneath code that is not instrumented.
 import { readFileSync, writeFileSync } from 'node:fs';
 import { importFile } from './lib/dependencies.mjs';
 
@@ -33,7 +33,7 @@ function withoutData(wasm) {
   return Buffer.concat(kept);
 }
 
-const [linked, unbooted, guest] = process.argv.slice(2);
+const [linked, unbooted, guest, flag] = process.argv.slice(2);
 const binaryen = await importFile('binaryen/index.js');
 const module = binaryen.readBinary(readFileSync(linked));
 module.setFeatures(FEATURES.reduce((all, name) => all | binaryen.Features[name], 0));
@@ -42,7 +42,7 @@ binaryen.setShrinkLevel(0);
 binaryen.setDebugInfo(false);
 binaryen.setPassArgument('asyncify-ignore-imports', '1');
 binaryen.setPassArgument('asyncify-removelist', uninstrumented(binaryen, module).join(','));
-if (process.env.HUTCH_ASYNCIFY_ASSERTS) binaryen.setPassArgument('asyncify-asserts', '1');
+if (flag === '--asserts') binaryen.setPassArgument('asyncify-asserts', '1');
 module.runPasses(['strip-dwarf', 'strip-producers', 'asyncify']);
 for (const name of [...BOUNDARIES, 'asyncify_start_unwind', 'asyncify_stop_unwind', 'asyncify_start_rewind', 'asyncify_stop_rewind', 'asyncify_get_state']) {
   module.removeExport(name);

@@ -1,4 +1,7 @@
-"""profile_guest.py COMMAND...: lists where its time goes, by Linux perf, with the guest's functions named."""
+"""profile_guest.py COMMAND...: lists where its time goes, by Linux perf, with the guest's functions named.
+
+The hutch command has no symbols, so profile a Python program.
+"""
 
 import bisect
 import re
@@ -8,7 +11,10 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-GUEST = Path(__file__).resolve().parents[1] / "build/guest/guest.cwasm"
+from deps import ROOT, places
+
+WASM = ROOT / "build/guest/guest.wasm"
+GUEST = WASM.with_name("with-symbols.cwasm")
 LINES = 70
 
 
@@ -18,6 +24,8 @@ def output(*command: str | Path) -> str:
 
 def guest_functions() -> list[tuple[int, str]]:
     """Each function's offset in the precompiled module, which is an ELF file."""
+    if not GUEST.exists() or GUEST.stat().st_mtime < WASM.stat().st_mtime:
+        output(places()["PRECOMPILER"], WASM, GUEST, "--symbols")
     (text,) = re.findall(r" \.text +\w+ +\w+ +\w+ +(\w+)", output("objdump", "-h", GUEST))
     symbols = re.findall(r"^(\w+) [tT] (?:.*::)?(.*)", output("nm", GUEST), re.MULTILINE)
     return sorted((int(text, 16) + int(address, 16), name) for address, name in symbols)

@@ -6,6 +6,7 @@
 \name:
     .incbin "\file"
 \name\()_end:
+    .size \name, . - \name
 .endm
 
     .section .note.GNU-stack, "", @progbits

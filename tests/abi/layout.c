@@ -18,6 +18,7 @@ static void check_structs(void)
     AT(hutch_limits, value_bytes, 64);
     AT(hutch_limits, result_chars, 88);
     AT(hutch_limits, file_count, 104);
+    AT(hutch_limits, history_bytes, 112);
 
     AT(hutch_tool, timeout_ms, 8);
     AT(hutch_tool, name, 16);
@@ -29,6 +30,14 @@ static void check_structs(void)
     AT(hutch_options, context, 48);
     AT(hutch_options, env, 72);
     AT(hutch_options, timezone, 88);
+    AT(hutch_options, saved, 104);
+    AT(hutch_options, fork_of, 120);
+    AT(hutch_options, key_len, 152);
+
+    AT(hutch_store, append, 24);
+    AT(hutch_store, user, 40);
+    AT(hutch_replay_options, limits, 40);
+    AT(hutch_replay_options, user, 64);
 
     AT(hutch_run, lang, 8);
     AT(hutch_run, code, 16);

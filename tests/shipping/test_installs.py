@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+import tarfile
 import venv
 import zipfile
 from pathlib import Path
@@ -17,34 +18,43 @@ USE = "import hutch; print(hutch.Sandbox({'f': lambda: 20}).run('await f() + 22'
 
 
 def run(*command, cwd, env=None):
+    env = {name: value for name, value in os.environ.items() if name != "PIP_NO_CACHE_DIR"} if env is None else env
     done = subprocess.run(command, cwd=cwd, env=env, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stdout[-4000:] + done.stderr[-4000:]
     return done.stdout
 
 
-def check_pip_install(requirement, folder):
+def check_pip_install(folder, *arguments):
     home = folder / "env"
     venv.create(home)
-    run(sys.executable, "-m", "pip", "--python", home / "bin/python", "install", requirement, cwd=folder)
+    run(sys.executable, "-m", "pip", "--python", home / "bin/python", "install", *arguments, cwd=folder)
     value, file = run(home / "bin/python", "-I", "-c", USE, cwd=folder).split()
     assert value == "42"
     assert home in Path(file).parents
-    assert run(home / "bin/hutch", "run", "-e", "6 * 7", cwd=folder) == "42\n"
+    assert run(home / "bin/hutch", "run", "-c", "seq 42 | tail -1", cwd=folder) == "42\n"
 
 
-def test_the_wheel_built_from_the_sdist(tmp_path):
-    run(sys.executable, "-m", "build", "--outdir", tmp_path, ROOT, cwd=tmp_path)
-    (wheel,) = tmp_path.glob("hutch-*-cp310-abi3-*.whl")
+def test_a_git_url_and_the_wheel_that_it_makes(tmp_path):
+    """pip keeps the wheel that it builds from a commit, so one build serves both."""
+    commit = run("git", "rev-parse", "HEAD", cwd=ROOT).strip()
+    for name in ("from-git", "from-wheel"):
+        (tmp_path / name).mkdir()
+    check_pip_install(tmp_path / "from-git", "--cache-dir", tmp_path / "cache", f"hutch @ git+{ROOT.as_uri()}@{commit}")
+    (wheel,) = tmp_path.glob("cache/**/hutch-*-cp310-abi3-*.whl")
     with zipfile.ZipFile(wheel) as archive:
         (licences,) = (name for name in archive.namelist() if name.endswith("THIRD-PARTY-LICENSES.txt"))
         assert b"Fabrice Bellard" in archive.read(licences)
         (metadata,) = (name for name in archive.namelist() if name.endswith("/METADATA"))
         assert all(b"extra ==" in line for line in re.findall(rb"Requires-Dist.*", archive.read(metadata)))
-    check_pip_install(wheel, tmp_path)
+    check_pip_install(tmp_path / "from-wheel", wheel)
 
 
-def test_a_git_url(tmp_path):
-    check_pip_install(f"git+{ROOT.as_uri()}", tmp_path)
+def test_the_sdist_holds_the_whole_project(tmp_path):
+    run(sys.executable, "-m", "build", "--sdist", "--outdir", tmp_path, ROOT, cwd=tmp_path)
+    (sdist,) = tmp_path.glob("hutch-*.tar.gz")
+    with tarfile.open(sdist) as archive:
+        held = {name.partition("/")[2] for name in archive.getnames()}
+    assert held >= set(run("git", "ls-files", cwd=ROOT).splitlines())
 
 
 def test_cmake_install_and_the_c_example(tmp_path):

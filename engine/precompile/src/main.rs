@@ -1,4 +1,4 @@
-//! hutch-precompile IN.wasm OUT.cwasm. The settings must agree with src/host/engine.c.
+//! hutch-precompile IN.wasm OUT.cwasm [--symbols]. The settings must agree with src/host/engine.c.
 
 use wasmtime::{Config, Engine, OptLevel, Result, bail};
 
@@ -7,8 +7,8 @@ const CPU_FEATURES: [&str; 6] = ["has_sse3", "has_ssse3", "has_sse41", "has_sse4
 
 fn main() -> Result<()> {
     let args: Vec<String> = std::env::args().collect();
-    let [_, input, output] = &args[..] else {
-        bail!("usage: hutch-precompile IN.wasm OUT.cwasm");
+    let [_, input, output, flags @ ..] = &args[..] else {
+        bail!("usage: hutch-precompile IN.wasm OUT.cwasm [--symbols]");
     };
     let mut config = Config::new();
     config.target("x86_64-unknown-linux-gnu")?;
@@ -24,6 +24,7 @@ fn main() -> Result<()> {
         .memory_may_move(false)
         .memory_init_cow(false)
         .generate_address_map(false)
+        .debug_symbols(flags == ["--symbols"])
         .native_unwind_info(false)
         .wasm_backtrace_max_frames(None);
     let code = Engine::new(&config)?.precompile_module(&std::fs::read(input)?)?;
