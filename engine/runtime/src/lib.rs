@@ -28,6 +28,7 @@ pub extern "C" fn engine_new_in_place(config: Box<wasm_config_t>) -> Option<Box<
     let mut config = unsafe { std::mem::transmute::<wasm_config_t, Config>(*config) };
     config.with_custom_code_memory(Some(Arc::new(AlreadyExecutable)));
     config.wasm_backtrace_max_frames(None);
+    config.debug_symbols(false);
     config.async_stack_size(usize::MAX); // unused, but max_wasm_stack may not exceed it
     let engine = Engine::new(&config).ok()?;
     Some(Box::new(unsafe { std::mem::transmute::<Engine, wasm_engine_t>(engine) }))
