@@ -197,6 +197,11 @@ int task_pid(const task *t)
     return t->pid;
 }
 
+int task_parent_pid(void)
+{
+    return kernel.current->parent ? kernel.current->parent->pid : 1;
+}
+
 task *task_by_pid(int pid)
 {
     task *t = kernel.tasks;

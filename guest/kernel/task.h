@@ -41,6 +41,9 @@ unsigned task_count(void);
 task *task_self(void);
 int task_pid(const task *t);
 
+/* Of the current task. 1 if it has no parent. */
+int task_parent_pid(void);
+
 /* Waits for the child `pid`, or any child if it is -1, and forgets it. Returns its pid, or -ECHILD, or -EINTR if a
  * caught signal came. With `block` false, returns 0 if none has ended yet. */
 int task_wait(int pid, int *status, bool block);

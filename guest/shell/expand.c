@@ -17,6 +17,15 @@ static void add_escaped(draft *out, span text, const char *specials)
     }
 }
 
+static void add_all_escaped(draft *out, span text)
+{
+    for (size_t i = 0; i < text.len; i++) {
+        if ((unsigned char)text.ptr[i] < 0x80)
+            draft_char(out, '\\');
+        draft_char(out, text.ptr[i]);
+    }
+}
+
 static bool has_any(span text, const char *set)
 {
     for (size_t i = 0; i < text.len; i++)
@@ -128,6 +137,8 @@ void sh_emit(expansion *e, span text, bool quoted)
         add_split(e, text);
     else if (e->mode == AS_ARITHMETIC && e->brackets > 0)
         add_escaped(&e->field, text, "[]$`\\\"'@*");
+    else if (quoted && e->mode == AS_PATTERN && e->sh->option[SET_XTRACE])
+        add_all_escaped(&e->field, text); /* as bash shows it */
     else if (quoted && e->mode == AS_PATTERN)
         add_escaped(&e->field, text, PATTERN_SPECIALS);
     else if (quoted && e->mode == AS_REGEX && !in_regex_brackets(&e->field))
@@ -191,10 +202,12 @@ static void emit_parts(expansion *e, const word *w, bool quoted, bool splits_tex
 
 static void emit_double_quotes(expansion *e, const word *inner)
 {
-    bool outer = e->saw_no_items;
+    bool outer = e->saw_no_items, started = e->started;
+    size_t count = e->fields ? e->fields->count : 0;
     e->saw_no_items = false;
     emit_parts(e, inner, e->mode != AS_ARITHMETIC, false);
-    e->started |= !e->saw_no_items;
+    /* "$@" without items is no field, even with empty text beside it. */
+    e->started = started || !e->saw_no_items || e->field.len || e->fields->count != count;
     e->saw_no_items = outer;
 }
 
@@ -239,7 +252,9 @@ static void emit_parts(expansion *e, const word *w, bool quoted, bool splits_tex
 
 void sh_emit_operand(expansion *e, const word *w, bool quoted)
 {
+    bool outer = e->saw_no_items;
     emit_parts(e, w, quoted, true);
+    e->saw_no_items = outer;
 }
 
 const char *sh_expand(shell *sh, const word *w, expansion_mode mode)

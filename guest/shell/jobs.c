@@ -55,6 +55,11 @@ void sh_add_job(shell *sh, int pid, const node *command)
     sh->last_background = pid;
 }
 
+static void raise_child_signal(shell *sh)
+{
+    sh->pending_signals |= (uint64_t)sh->trap_live[SIGNAL_CHLD] << (SIGNAL_CHLD - 1);
+}
+
 int sh_reap(shell *sh, bool block)
 {
     for (int status, pid; (pid = task_wait(-1, &status, block)); block = false) {
@@ -65,6 +70,7 @@ int sh_reap(shell *sh, bool block)
         job *j = sh_job_of(sh, pid);
         j->ended = true;
         j->status = status;
+        raise_child_signal(sh);
     }
     return 0;
 }
@@ -74,6 +80,7 @@ int sh_wait_child(shell *sh, int pid)
     int status = 127, result;
     while ((result = task_wait(pid, &status, true)) == -EINTR)
         sh_take_signals(sh);
+    raise_child_signal(sh);
     job *reaped = result < 0 ? sh_job_of(sh, pid) : NULL;
     if (reaped) {
         status = reaped->status;

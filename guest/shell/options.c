@@ -88,8 +88,8 @@ int sh_apply_options(shell *sh, char *const *words, bool *ended)
 char *sh_option_letters(shell *sh)
 {
     draft letters = { .pool = &sh->scratch };
-    for (const char *at = "abefhkmnptuvxBCEHPT"; *at; at++)
-        if (sh->option[strcspn(SET_LETTERS, (char[]){ *at, 0 })])
+    for (const char *at = "abefhikmnptuvxBCEHPT"; *at; at++)
+        if (*at == 'i' ? sh->is_interactive : sh->option[strcspn(SET_LETTERS, (char[]){ *at, 0 })])
             draft_char(&letters, *at);
     draft_char(&letters, sh->started_with);
     return draft_done(&letters);
@@ -113,7 +113,7 @@ int builtin_set(shell *sh, call *c)
     bool ended;
     int used = sh_apply_options(sh, c->argv, &ended);
     if (used < 0)
-        return 2;
+        return sh_special_failure(sh, 2);
     if (ended || (size_t)used < c->argc) {
         sh_set_arguments(sh, c->argv + used, c->argc - (size_t)used);
         sh->arguments_were_set = true;

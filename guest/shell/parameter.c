@@ -188,7 +188,7 @@ static void emit_conditional(expansion *e, subject *s, const parameter *p, bool 
             return;
         if (p->op == '?')
             sh_fatal(sh, "%s: %s", shown_name(s, p), p->first->parts ? operand : usual);
-        if (!s->is_variable)
+        else if (!s->is_variable)
             sh_abandon(sh, "$%s: cannot assign in this way", s->name);
         else if (!sh_store(sh, &s->at, operand, false))
             sh_discard(sh);

@@ -310,6 +310,11 @@ static node *read_simple(parser *p)
     }
 }
 
+static bool sees_negation(parser *p)
+{
+    return lex_sees(p, "!") && !(p->extglob && p->code[p->at + 1] == '(');
+}
+
 static bool sees_closer(parser *p)
 {
     static const char *const closers[] = { "then", "else", "elif", "fi", "do", "done", "esac", "}" };
@@ -334,7 +339,7 @@ static node *read_command(parser *p)
     } else if (!n && aliased && (!lex_peek(p) || one_of(lex_peek(p), ";\n"))) {
         n = lex_node(p, NODE_SIMPLE);
     } else if (!n) {
-        if (sees_closer(p) || lex_sees(p, "in") || lex_sees(p, "]]") || lex_sees(p, "!"))
+        if (sees_closer(p) || lex_sees(p, "in") || lex_sees(p, "]]") || sees_negation(p))
             lex_unexpected(p);
         n = read_simple(p);
     }
@@ -368,7 +373,7 @@ static node *read_pipeline(parser *p)
         continue;
     lex_blanks(p);
     bool timed = lex_keyword(p, "time");
-    if (!timed && !(p->extglob && p->code[p->at] && p->code[p->at + 1] == '(') && lex_sees(p, "!"))
+    if (!timed && sees_negation(p))
         lex_take(p, "!");
     else if (!timed)
         return read_piped(p);

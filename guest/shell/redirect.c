@@ -186,7 +186,10 @@ static bool copy_descriptor(shell *sh, const redirection *r, const char *target)
                                                                                    : sys_dup2((int)source, (int)source);
     if (probe < 0)
         return !sh_error(sh, "%s: %s", pool_copy(&sh->scratch, target, digits), sys_strerror(probe));
+    bool was_open = !r->fd_variable && sys_dup2(r->fd, r->fd) >= 0;
     bool done = r->fd_variable ? name_descriptor(sh, r, probe) : point(sh, r->fd, probe);
+    if (done && moves && was_open)
+        sh_save_fd(sh, probe);
     if (done && moves)
         sys_close(probe);
     return done;

@@ -9,20 +9,23 @@
 /* A task that waits saves all its frames, and there is only so much room for them. */
 enum { DEEPEST_COMMANDS = 12000 };
 
-bool sh_announce(shell *sh, const node *n)
+static void note_command(shell *sh, const node *n)
 {
     sh->line = n->line;
-    if (sh->running_traps && !sh->trap_live[TRAP_DEBUG])
-        return true;
-    if (!sh->running_traps) {
-        unit *u = sh_unit(sh);
-        if (u != sh->command_unit) {
-            u->users++;
-            sh_unit_release(sh->command_unit);
-            sh->command_unit = u;
-        }
-        sh->command = n;
+    if (sh->running_traps)
+        return;
+    unit *u = sh_unit(sh);
+    if (u != sh->command_unit) {
+        u->users++;
+        sh_unit_release(sh->command_unit);
+        sh->command_unit = u;
     }
+    sh->command = n;
+}
+
+bool sh_announce(shell *sh, const node *n)
+{
+    note_command(sh, n);
     bool skips = sh->trap_live[TRAP_DEBUG] && sh_run_trap(sh, TRAP_DEBUG) && sh->kept.shopt[SHOPT_EXTDEBUG];
     return !skips && !sh->flow;
 }
@@ -236,7 +239,7 @@ static void run_redirected(shell *sh, const node *n)
 static void run_subshell(shell *sh, const node *n)
 {
     int pid = sh_start_child(sh, (child_plan){ n, NULL, -1, -1, -1, CHILD_SUBSHELL });
-    sh->line = n->line;
+    note_command(sh, n);
     sh_conclude(sh, sh_wait_child(sh, pid));
 }
 

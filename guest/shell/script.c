@@ -67,7 +67,7 @@ int sh_run_code(shell *sh, const code_source *from)
         pool_restore(&sh->scratch, mark);
     }
     str_free(&p->owned);
-    return status;
+    return p->error ? sh_special_failure(sh, status) : status;
 }
 
 int sh_read_script(const char *path, char **out)

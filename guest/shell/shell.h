@@ -126,6 +126,7 @@ typedef struct shell {
     bool option[SET_COUNT];
     char started_with; /* 'c' or 's', for $- */
     bool is_program;   /* it only runs one builtin as a program */
+    bool is_interactive; /* after bash -i, which shows in $- and turns on aliases */
     bool is_subshell, input_redirected;
     int status, line;
     int pid, last_background;
@@ -134,7 +135,6 @@ typedef struct shell {
     int level, function_level;
     int calls; /* functions and sourced files that `return` can leave */
     int loops;
-    int option_offset; /* of getopts, inside a word */
     int status_before_trap;
     int running_traps;
     bool trap_live[TRAP_COUNT], trap_running[TRAP_COUNT];
@@ -155,6 +155,8 @@ typedef struct shell {
     bool arguments_were_set, traps_inherited;
     uint64_t pending_signals;
     const node *final;          /* nothing follows this command, so a program may take over the task */
+    const node *lone; /* all that this child runs, so its failure is the parent's to act on */
+    table *variables_before; /* while a program's redirections are made, which bash does in the child */
     size_t saved_before;        /* the length of `saved` before the running builtin's redirections */
     struct element_list *lists; /* the running builtin's operands name=(...) */
     int nesting;
@@ -204,8 +206,11 @@ int sh_error(shell *sh, const char *format, ...) PRINTF_LIKE(2);
 void sh_abandon(shell *sh, const char *format, ...) PRINTF_LIKE(2);
 void sh_discard(shell *sh);
 
-/* As sh_error(), and ends the shell. */
-_Noreturn void sh_fatal(shell *sh, const char *format, ...) PRINTF_LIKE(2);
+/* As sh_error(), and ends the shell. In a program's redirections it only abandons those. */
+void sh_fatal(shell *sh, const char *format, ...) PRINTF_LIKE(2);
+
+/* For a special builtin that was misused: ends the shell in POSIX mode, and otherwise returns the status. */
+int sh_special_failure(shell *sh, int status);
 
 /* For what bash has and we lack: an error that also goes to the notes. Returns 2. */
 int sh_unsupported(shell *sh, const char *format, ...) PRINTF_LIKE(2);

@@ -13,6 +13,7 @@ variable *sh_define_function(shell *sh, const node *n)
     f->code = sh_unit(sh);
     f->code->users++;
     f->body = n->first;
+    f->flags |= sh->option[SET_ALLEXPORT] ? VAR_EXPORT : 0;
     sh_unit_release(old);
     return f;
 }
@@ -145,7 +146,7 @@ const char *sh_find_program(shell *sh, const char *name, const char *search, boo
             table_put(hashed, name, path);
     }
     if (hashed && remember)
-        table_edit(hashed, sh_identifier(name), 0, false)->hits++;
+        table_edit(hashed, sh_identifier(name), 0, false)->tally++;
     return path;
 }
 
@@ -321,19 +322,44 @@ static int run_assignments(shell *sh, const node *n)
     return sh->substituted ? sh->status : 0;
 }
 
+/* bash makes a program's redirections in the child, so neither their errors nor their assignments reach the shell. */
+static bool redirect_program(shell *sh, const redirection *first)
+{
+    if (sh->variables_before)
+        return sh_redirect(sh, first);
+    table **variables = sh_table(sh, TABLE_VARIABLES);
+    sh->variables_before = table_share(*variables);
+    bool done = sh_redirect(sh, first);
+    table_release(*variables);
+    *variables = sh->variables_before;
+    sh->variables_before = NULL;
+    sh->flow = FLOW_ON;
+    return done;
+}
+
+static bool redirect_command(shell *sh, const redirection *first, const char *name)
+{
+    const builtin *b = sh_enabled_builtin(sh, name);
+    bool done = b || sh_function(sh, name) ? sh_redirect(sh, first) : redirect_program(sh, first);
+    if (!done && b && (b->flags & BUILTIN_SPECIAL))
+        sh_special_failure(sh, 1);
+    return done;
+}
+
 static int run_words(shell *sh, const node *n, const strings *words, element_list *lists, size_t saved)
 {
     strings pairs = n->assignments ? expand_temporaries(sh, n->assignments) : (strings){ 0 };
     if (sh->option[SET_XTRACE])
         sh_trace_words(sh, words, lists);
-    if (sh->flow || (n->redirections && !sh_redirect(sh, n->redirections)))
+    if (sh->flow || (n->redirections && !redirect_command(sh, n->redirections, words->items[0])))
         return 1;
     sh->lists = lists;
     sh->saved_before = saved;
     int status = pairs.count ? dispatch_with(sh, n, words, &pairs) : dispatch(sh, n, words);
     sh->lists = NULL;
     sh->last_argument.len = 0;
-    str_add_text(&sh->last_argument, words->items[words->count - 1]);
+    const char *last = words->items[words->count - 1];
+    str_add(&sh->last_argument, last, lists && lists->operand == last ? sh_name_length(last) : strlen(last));
     return status;
 }
 
@@ -342,7 +368,7 @@ void sh_run_simple(shell *sh, const node *n)
     if (!sh_announce(sh, n))
         return;
     size_t saved = sh->saved.len;
-    bool input_redirected = sh->input_redirected;
+    bool input_redirected = sh->input_redirected, had_trap = sh->trap_live[TRAP_ERR];
     sh->substituted = false;
     strings words = { 0 };
     element_list *lists = expand_words(sh, n, &words);
@@ -351,5 +377,8 @@ void sh_run_simple(shell *sh, const node *n)
         sh_restore_fds(sh, saved);
     sh->input_redirected = input_redirected;
     sh->line = n->line;
+    bool hides_trap = sh->trap_live[TRAP_ERR] && (!had_trap || n == sh->lone);
+    sh->trap_live[TRAP_ERR] ^= hides_trap;
     sh_conclude(sh, status);
+    sh->trap_live[TRAP_ERR] ^= hides_trap;
 }

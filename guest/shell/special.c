@@ -202,17 +202,19 @@ void sh_start_variables(shell *sh)
     import_options(sh);
     define(sh, "UID", "1000", VAR_INTEGER | VAR_READONLY);
     define(sh, "EUID", "1000", VAR_INTEGER | VAR_READONLY);
-    define(sh, "PPID", "1", VAR_INTEGER | VAR_READONLY);
+    define(sh, "PPID", pool_number(&sh->scratch, task_parent_pid()), VAR_INTEGER | VAR_READONLY);
+    array_push(variable_array(define(sh, "GROUPS", NULL, 0), VAR_INDEXED), "1000");
     array *parts = variable_array(define(sh, "BASH_VERSINFO", NULL, VAR_READONLY), VAR_INDEXED);
     for (size_t i = 0; i < COUNT(version); i++)
         array_push(parts, version[i]);
     int64_t depth = 0;
     sh_parse_number(env_get("SHLVL") ? env_get("SHLVL") : "", &depth);
     define(sh, "SHLVL", pool_number(&sh->scratch, (int32_t)depth + INT64_C(1)), VAR_EXPORT);
-    define(sh, "OLDPWD", env_get("OLDPWD"), VAR_EXPORT);
+    const char *before = env_get("OLDPWD");
+    define(sh, "OLDPWD", before && sh_test_unary(sh, 'd', before) ? before : NULL, VAR_EXPORT);
     char *real;
     const char *folder = env_get("PWD");
-    if (!folder || *folder != '/' || sys_realpath(folder, &real) < 0 || !same(real, sys_cwd()))
+    if (!folder || *folder != '/' || (!same(folder, sys_cwd()) && (sys_realpath(folder, &real) < 0 || !same(real, sys_cwd()))))
         folder = sys_cwd();
     sh_set_folder(sh, folder);
     define(sh, "PWD", folder, VAR_EXPORT);

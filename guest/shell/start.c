@@ -108,11 +108,13 @@ static char *take_letters(cmd *c, shell *sh, const char *option, char *mode)
 {
     draft rest = { .pool = &sh->scratch };
     for (const char *at = option; *at; at++) {
-        if (*at == 'r' || *at == 'i' || *at == 'D')
+        if (*at == 'i')
+            sh->kept.shopt[SHOPT_EXPAND_ALIASES] = sh->is_interactive = true;
+        if (*at == 'r' || *at == 'D')
             cmd_unsupported(c, "-%c is not supported: this shell only runs scripts", *at);
         if (*at == 'c' || (*at == 's' && !*mode))
             *mode = *at;
-        if (!one_of(*at, "csl"))
+        if (!one_of(*at, "csil"))
             draft_char(&rest, *at);
     }
     return draft_done(&rest);
@@ -133,14 +135,16 @@ static void take_long_option(cmd *c, shell *sh, const char *option)
 }
 
 /* Returns the operands. *mode becomes 'c' or 's' if that option is given. */
-static char **take_options(cmd *c, shell *sh, char *mode)
+static char **take_options(cmd *c, shell *sh, char *mode, const char **startup)
 {
     char **arg = c->argv;
     while (*arg && one_of(**arg, "-+")) {
         char *option = *arg++;
         if (same(option, "--") || same(option, "-"))
             break;
-        if (option[1] == '-') {
+        if (*arg && (same(option, "--rcfile") || same(option, "--init-file"))) {
+            *startup = *arg++;
+        } else if (option[1] == '-') {
             take_long_option(c, sh, option);
         } else if (same(option + 1, "O") && *arg) {
             if (!sh_set_shopt(sh, *arg++, *option == '-'))
@@ -170,13 +174,23 @@ static const char *load_script(cmd *c, const char *path)
     return code;
 }
 
+static void run_startup(shell *sh, const char *path)
+{
+    char *code;
+    if (path && sh_read_script(path, &code) == 0)
+        sh_run_code(sh, &(code_source){ .code = code, .source = pool_text(&sh->scratch, path), .line = 1 });
+}
+
 static int bash_run(cmd *c)
 {
     shell *sh = sh_new(NULL);
     sh->name = c->called_as;
     sh->is_program = true;
-    char mode = 0, **operands = take_options(c, sh, &mode);
+    sh->builtin = c->self->name;
+    const char *startup = NULL;
+    char mode = 0, **operands = take_options(c, sh, &mode, &startup);
     sh->is_program = false;
+    sh->builtin = NULL;
     code_source from = { .is_last = mode == 'c', .label = mode == 'c' ? "-c" : NULL };
     if (mode == 'c' && !(from.code = *operands++))
         cmd_fail(c, "-c: option requires an argument");
@@ -188,6 +202,9 @@ static int bash_run(cmd *c)
     sh->started_with = is_file ? 0 : mode ? mode : 's';
     sh_set_arguments(sh, operands, (size_t)(c->argv + c->argc - operands));
     sh_start_variables(sh);
+    if (mode == 'c')
+        sh_set(sh, "BASH_EXECUTION_STRING", from.code);
+    run_startup(sh, sh->is_interactive ? startup : env_get("BASH_ENV"));
     run_main(sh, &from, is_file);
 }
 

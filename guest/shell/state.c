@@ -65,6 +65,8 @@ void sh_release(void *state)
         table_release(sh->kept.tables[i]);
         sh->kept.tables[i] = NULL;
     }
+    table_release(sh->variables_before);
+    sh->variables_before = NULL;
     while (sh->units.len)
         sh_drop_unit(sh);
     sh_unit_release(sh->command_unit);
@@ -159,7 +161,7 @@ void sh_abandon(shell *sh, const char *format, ...)
     va_start(args, format);
     report(sh, format, args);
     va_end(args);
-    if (sh->option[SET_ERREXIT] || sh->option[SET_POSIX])
+    if ((sh->option[SET_ERREXIT] || sh->option[SET_POSIX]) && !sh->variables_before)
         sh_exit(sh, 1);
     sh_discard(sh);
 }
@@ -171,7 +173,16 @@ void sh_fatal(shell *sh, const char *format, ...)
     va_start(args, format);
     report(sh, format, args);
     va_end(args);
-    sh_exit(sh, sh->started_with == 'c' && !sh->is_subshell && !sh->option[SET_ERREXIT] ? 127 : 1);
+    if (!sh->variables_before)
+        sh_exit(sh, sh->started_with == 'c' && !sh->is_subshell && !sh->option[SET_ERREXIT] ? 127 : 1);
+    sh_discard(sh);
+}
+
+int sh_special_failure(shell *sh, int status)
+{
+    if (status && sh->option[SET_POSIX] && !sh->tolerant)
+        sh_exit(sh, status);
+    return status;
 }
 
 int sh_unsupported(shell *sh, const char *format, ...)

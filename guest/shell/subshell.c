@@ -32,6 +32,8 @@ static int run_child(void *arg)
     const node *n = c->plan.command;
     if (!n)
         sh_exit(sh, sh_run_code(sh, &(code_source){ .code = c->plan.code, .line = sh->line, .is_last = true }));
+    if (c->plan.kind == CHILD_PART || c->plan.kind == CHILD_BACKGROUND)
+        sh->lone = n;
     if (n->kind == NODE_SUBSHELL) {
         sh->line = n->line;
         sh->loops = 0;
@@ -162,6 +164,7 @@ void sh_run_pipeline(shell *sh, const node *n)
         statuses[i] = (char)sh_wait_child(sh, pids[i]);
     if (sh->flow)
         return;
+    sh->line = n->line;
     sh->status = 0;
     for (size_t i = 0; i < count; i++)
         if (statuses[i] || !sh->option[SET_PIPEFAIL])

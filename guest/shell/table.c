@@ -109,7 +109,7 @@ static variable *own_variable(variable **link)
     v->items = items;
     v->flags = old->flags;
     v->special = old->special;
-    v->hits = old->hits;
+    v->tally = old->tally;
     v->body = old->body;
     if ((v->code = old->code))
         v->code->users++;
@@ -199,6 +199,7 @@ void variable_write(variable *v, const char *data, size_t len, bool append)
     }
     memcpy(v->value + start, data, len);
     v->len = start + len;
+    v->tally = 0;
     v->value[v->len] = 0;
 }
 

@@ -30,7 +30,7 @@ typedef struct variable {
     uint16_t flags;
     uint8_t special;        /* which of the shell's own variables this is, or 0 */
     int level;              /* of its scope; 0 is global */
-    int hits;               /* of a hashed command */
+    int tally; /* 0 after each write: the uses of a hashed command, or how far getopts is into $OPTIND's word */
     struct variable *outer; /* the variable of the same name that this one hides */
     char *value;            /* NULL while it is unset, and for an array */
     size_t len, capacity;

@@ -163,8 +163,10 @@ variable *sh_edit(shell *sh, const place *at)
 /* Applies the attributes. NULL after an error. */
 static const char *converted(shell *sh, const place *at, unsigned flags, const char *value, bool append)
 {
-    if (!(flags & VAR_INTEGER))
-        return sh_change_case(sh, value, flags & VAR_LOWER ? ',' : '^', !(flags & VAR_CAPITALIZE), NULL);
+    if (!(flags & VAR_INTEGER)) {
+        value = sh_change_case(sh, value, flags & VAR_UPPER ? '^' : ',', true, NULL);
+        return flags & VAR_CAPITALIZE ? sh_change_case(sh, value, '^', false, NULL) : value;
+    }
     const char *old = append ? sh_fetch(sh, at) : NULL;
     uint64_t sum = old ? (uint64_t)sh_calculate(sh, pool_text(&sh->scratch, old)) : 0;
     sum += (uint64_t)sh_calculate(sh, value);
@@ -195,8 +197,6 @@ bool sh_store(shell *sh, const place *at, const char *value, bool append)
         if (sh->option[SET_ALLEXPORT])
             v->flags |= VAR_EXPORT;
     }
-    if (same(v->name, "OPTIND"))
-        sh->option_offset = 0;
     if (v->special)
         sh_special_stored(sh, v, at, value);
     return true;

@@ -24,7 +24,7 @@ int signal_number(const char *text)
 {
     char *end;
     long number = strtol(text, &end, 10);
-    if (end != text && !end[strspn(end, " \t")])
+    if (strpbrk(text, "0123456789") && !end[strspn(end, " \t")])
         return number >= 0 && number <= SIGNAL_LAST && signal_name((int)number) ? (int)number : -1;
     text += strncasecmp(text, "SIG", 3) == 0 ? 3 : 0;
     for (int signal = 0; *text && signal <= SIGNAL_LAST; signal++)

@@ -125,7 +125,7 @@ int builtin_source(shell *sh, call *c)
     const char *path = find_source(sh, c->argv[0]);
     int error = sh_read_script(path, &code);
     if (error)
-        return sh_error(sh, "%s: %s", path, sys_strerror(error));
+        return sh_special_failure(sh, sh_error(sh, "%s: %s", path, sys_strerror(error)));
     strings arguments = sh->arguments;
     void *owned_arguments = sh->owned_arguments;
     if (c->argc > 1) {

@@ -50,6 +50,15 @@ int sh_list_variables(shell *sh)
     return 0;
 }
 
+static void show_variable(shell *sh, const request *r, const variable *v)
+{
+    const char *line = sh_declaration(sh, v);
+    if (r->only_marks && sh->option[SET_POSIX])
+        put_format(&sh->out, "%s%s\n", sh->builtin, strchr(line + strlen("declare "), ' '));
+    else
+        put_format(&sh->out, "%s\n", line);
+}
+
 static int show_variables(shell *sh, const call *c, const request *r, bool locals_only)
 {
     strings names =
@@ -60,7 +69,7 @@ static int show_variables(shell *sh, const call *c, const request *r, bool local
         const variable *v = sh_find(sh, names.items[i]);
         if (v && (!locals_only || v->level == sh->function_level) && sh_is_name(v->name)) {
             if ((!kinds || (v->flags & kinds)) && (!wanted || (v->flags & wanted)))
-                put_format(&sh->out, "%s\n", sh_declaration(sh, v));
+                show_variable(sh, r, v);
         } else if (c->argc) {
             status = sh_error(sh, "%s: not found", names.items[i]);
         }
@@ -224,6 +233,8 @@ static bool declare_operand(shell *sh, const request *r, const char *text)
     place at;
     if (!parse_operand(sh, text, r, &o) || !find_target(sh, r, &o, &at))
         return false;
+    if (r->only_marks && o.value && !o.list && sh->option[SET_XTRACE])
+        sh_trace(sh, "%.*s%s", (int)(o.value - text), text, *o.value ? sh_quoted(&sh->scratch, o.value, QUOTE_IF_NEEDED) : "");
     if (!r->is_local && (r->on & (VAR_EXPORT | VAR_READONLY)))
         keep_temporary(sh, &at);
     const variable *old = sh_variable(sh, &at);
@@ -288,7 +299,7 @@ static int mark_all(shell *sh, call *c, unsigned attribute, bool removes)
 {
     request r = { (attributes_of(c->minus) & VAR_ARRAY) | (removes ? 0 : attribute), removes ? attribute : 0,
                   .only_marks = true };
-    return declare_all(sh, c, &r, false);
+    return sh_special_failure(sh, declare_all(sh, c, &r, false));
 }
 
 int builtin_export(shell *sh, call *c)

@@ -12,12 +12,18 @@ void sh_set_folder(shell *sh, const char *path)
     table_put(sh_table(sh, TABLE_PRIVATE), "folder", path);
 }
 
+/* Whether `path` is `folder` or inside it. */
+static bool is_around(const char *folder, const char *path)
+{
+    size_t len = strlen(folder);
+    return !strncmp(path, folder, len) && (!path[len] || path[len] == '/');
+}
+
 const char *sh_tilde_folder(shell *sh, const char *path)
 {
     const char *home = sh_get(sh, "HOME");
     size_t len = home ? strlen(home) : 0;
-    bool is_inside = len > 1 && !strncmp(path, home, len) && (!path[len] || path[len] == '/');
-    return is_inside ? pool_format(&sh->scratch, "~%s", path + len) : path;
+    return len > 1 && is_around(home, path) ? pool_format(&sh->scratch, "~%s", path + len) : path;
 }
 
 strings sh_folder_stack(shell *sh)
@@ -45,7 +51,7 @@ static bool is_folder(const char *path)
     return sys_stat(path, &info) == 0 && info.type == FILE_FOLDER;
 }
 
-/* The absolute path without . and .., or NULL if a .. follows what is no folder. */
+/* The absolute path without . and .., or NULL if a .. follows what is no folder and was not ours. */
 static const char *logical_path(shell *sh, const char *path)
 {
     draft out = { .pool = &sh->scratch };
@@ -53,7 +59,7 @@ static const char *logical_path(shell *sh, const char *path)
     for (size_t len; *(at += strspn(at, "/")); at += len) {
         len = strcspn(at, "/");
         if (len == 2 && at[0] == '.' && at[1] == '.') {
-            if (out.len && !is_folder(draft_done(&out)))
+            if (out.len && !is_folder(draft_done(&out)) && !is_around(out.ptr, sh_folder(sh)))
                 return NULL;
             while (out.len && out.ptr[--out.len] != '/')
                 continue;

@@ -4,8 +4,9 @@
 static bool give_option(shell *sh, const char *name, char letter, const char *value, int64_t index, int offset)
 {
     place optarg = place_of(sh_identifier("OPTARG"));
-    sh_set_number(sh, "OPTIND", index);
-    sh->option_offset = offset;
+    place optind = place_of(sh_identifier("OPTIND"));
+    if (sh_set_number(sh, "OPTIND", index))
+        table_edit(sh_table(sh, TABLE_VARIABLES), optind.name, optind.level, false)->tally = offset;
     if (value)
         sh_set(sh, "OPTARG", value);
     else
@@ -34,7 +35,8 @@ int builtin_getopts(shell *sh, call *c)
         give_option(sh, name, '?', NULL, index > count ? count + 1 : index + same(arg, "--"), 0);
         return 1;
     }
-    int offset = sh->option_offset && (size_t)sh->option_offset < strlen(arg) ? sh->option_offset : 1;
+    int offset = position ? sh_find(sh, "OPTIND")->tally : 0;
+    offset = offset && (size_t)offset < strlen(arg) ? offset : 1;
     char letter = arg[offset++], own_text[] = { letter, 0 };
     const char *known = letter == ':' ? NULL : strchr(letters, letter), *value = NULL;
     bool is_silent = *letters == ':', takes_value = known && known[1] == ':';

@@ -122,7 +122,7 @@ static int list_hashed(shell *sh, const call *c, const table *hashed)
         if (given(c, 'l'))
             put_format(&sh->out, "builtin hash -p %s %s\n", v->value, v->name);
         else
-            put_format(&sh->out, "%4d\t%s\n", v->hits, v->value);
+            put_format(&sh->out, "%4d\t%s\n", v->tally, v->value);
     }
     return 0;
 }
@@ -151,7 +151,7 @@ int builtin_hash(shell *sh, call *c)
         table_release(*hashed);
         *hashed = NULL;
     } else if (!c->argc) {
-        return list_hashed(sh, c, *hashed);
+        return given(c, 't') ? sh_error(sh, "-t: option requires an argument") : list_hashed(sh, c, *hashed);
     }
     int status = 0;
     for (char **name = c->argv; *name; name++)

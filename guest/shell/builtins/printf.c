@@ -73,7 +73,7 @@ static const char *next_operand(formatter *f)
 static void check_number(formatter *f, const char *text, const char *end)
 {
     bool is_hex = *text == '0' && text[1] == 'x', is_octal = *text == '0' && is_decimal(text[1]);
-    if (*end)
+    if (*end || (*text && !text[strspn(text, " \t\n+-")]))
         f->status = sh_error(f->sh, "%s: invalid %snumber", text, is_hex ? "hex " : is_octal ? "octal " : "");
     else if (errno == ERANGE)
         sh_error(f->sh, "warning: %s: Numerical result out of range", text);

@@ -124,10 +124,8 @@ static int wait_for_all(shell *sh)
         i += status < 0;
     }
     for (job *all = sh_jobs(sh, &count); count-- > 0;) {
-        if (all[count].ended && all[count].pid != sh->last_background)
+        if (all[count].ended)
             sh_remove_job(sh, &all[count]);
-        else if (all[count].ended)
-            unlist(&all[count]);
     }
     return 0;
 }
@@ -194,7 +192,7 @@ int builtin_wait(shell *sh, call *c)
     if (given(c, 'n') || !c->argc)
         return given(c, 'n') ? wait_for_next(sh, c) : wait_for_all(sh);
     int status = 0;
-    for (char **each = c->argv; *each && !sh->pending_signals; each++)
+    for (char **each = c->argv; *each && !(sh->pending_signals && status > 128); each++)
         status = wait_for_one(sh, c, *each);
     return status;
 }

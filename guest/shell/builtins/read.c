@@ -127,8 +127,11 @@ static char *take_field(splitter *s, bool is_rest)
         end = is_blank ? end : s->at;
     }
     char *field = pool_copy(s->pool, start, (size_t)(end - start));
-    for (char *from = field, *to = field; has_escapes; has_escapes = (*to++ = *from++) != 0)
+    for (char *from = field, *to = field; has_escapes; has_escapes = (*to++ = *from++) != 0) {
+        while (from[0] == '\\' && from[1] == '\n')
+            from += 2;
         from += *from == '\\';
+    }
     skip_blanks(s);
     s->at += sh_separator_at(s->separators, s->at);
     skip_blanks(s);
