@@ -117,7 +117,7 @@ static int test_arithmetic(shell *sh, const char *left, const char *op, const ch
 {
     int64_t a, b;
     sh->builtin = "[[";
-    bool holds = sh_arithmetic(sh, left, &a) && sh_arithmetic(sh, right, &b) && sh_test_numbers(a, op, b);
+    bool holds = sh_arithmetic(sh, left, NULL, &a) && sh_arithmetic(sh, right, NULL, &b) && sh_test_numbers(a, op, b);
     sh->builtin = NULL;
     return !holds;
 }

@@ -216,7 +216,7 @@ static void emit_substitution(expansion *e, const part *each, bool quoted)
     shell *sh = e->sh;
     const char *text = NULL;
     if (each->kind == PART_ARITHMETIC) {
-        text = pool_number(&sh->scratch, sh_calculate(sh, sh_expand(sh, each->inner, AS_ARITHMETIC)));
+        text = pool_number(&sh->scratch, sh_calculate_word(sh, each->inner));
     } else if (each->kind == PART_COMMAND || each->kind == PART_BACKQUOTES) {
         text = sh_substitute(sh, each->command, each->text);
     } else if (each->kind == PART_BAD) {
@@ -257,10 +257,29 @@ void sh_emit_operand(expansion *e, const word *w, bool quoted)
     e->saw_no_items = outer;
 }
 
+/* The value of a word that is only "$name", or only $name if `is_quoted` allows that. Otherwise NULL. */
+static const char *lone_value(shell *sh, const word *w, bool is_quoted)
+{
+    const part *only = w->parts;
+    if (only && !only->next && only->kind == PART_DOUBLE_QUOTES)
+        only = only->inner->parts;
+    else if (!is_quoted)
+        return NULL;
+    if (!only || only->next)
+        return NULL;
+    if (only->kind == PART_ARITHMETIC)
+        return pool_number(&sh->scratch, sh_calculate_word(sh, only->inner));
+    span text = only->kind == PART_PARAMETER ? sh_plain_value(sh, only->parameter) : (span){ 0 };
+    return text.ptr ? pool_copy(&sh->scratch, text.ptr, text.len) : NULL;
+}
+
 const char *sh_expand(shell *sh, const word *w, expansion_mode mode)
 {
     if (w->literal && (mode == AS_STRING || !w->parts || (!w->parts->next && w->parts->kind == PART_TEXT)))
         return w->literal;
+    const char *value = (mode == AS_STRING || mode == AS_ARITHMETIC) && !sh->flow ? lone_value(sh, w, true) : NULL;
+    if (value)
+        return value;
     expansion e = { .sh = sh, .mode = mode, .field.pool = &sh->scratch };
     emit_parts(&e, w, false, false);
     return draft_done(&e.field);
@@ -268,6 +287,11 @@ const char *sh_expand(shell *sh, const word *w, expansion_mode mode)
 
 static void expand_one(shell *sh, const word *w, strings *out)
 {
+    const char *value = lone_value(sh, w, false);
+    if (value) {
+        strings_add(&sh->scratch, out, value);
+        return;
+    }
     expansion e = { .sh = sh, .fields = out, .field.pool = &sh->scratch, .pattern.pool = &sh->scratch };
     e.may_glob = w->may_glob && !sh->option[SET_NOGLOB];
     emit_parts(&e, w, false, false);
@@ -337,7 +361,9 @@ void sh_expand_fields(shell *sh, const word *w, strings *out)
             else if (*text)
                 strings_add(&sh->scratch, out, text);
         }
-    } else if (w->is_assignment || (w->literal && !w->may_glob)) {
+    } else if (w->literal && (w->is_assignment || !w->may_glob)) {
+        strings_add(&sh->scratch, out, w->literal);
+    } else if (w->is_assignment) {
         strings_add(&sh->scratch, out, sh_expand(sh, w, AS_STRING));
     } else {
         expand_one(sh, w, out);

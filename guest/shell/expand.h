@@ -51,6 +51,9 @@ void sh_emit_items(expansion *e, const strings *items, bool star, bool quoted);
 void sh_emit_operand(expansion *e, const word *w, bool quoted);
 void sh_emit_parameter(expansion *e, const parameter *p, bool quoted);
 
+/* The value of $name or $1 where that is just a string that is set. Otherwise the pointer is NULL. */
+span sh_plain_value(shell *sh, const parameter *p);
+
 /* The first character of $IFS. */
 span sh_joiner(shell *sh);
 

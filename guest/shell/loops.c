@@ -35,7 +35,7 @@ static int count_step(shell *sh, const node *n, const word *w)
         sh_trace(sh, "(( %s ))", text);
     int64_t value;
     sh->builtin = "((";
-    bool is_valid = sh_arithmetic(sh, text, &value);
+    bool is_valid = sh_arithmetic(sh, text, *w->raw ? w->formula : NULL, &value);
     sh->builtin = NULL;
     pool_restore(&sh->scratch, mark);
     return is_valid ? value != 0 : -1;

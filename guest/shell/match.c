@@ -60,8 +60,35 @@ static ssize_t match_end(const matcher *m, span text, bool longest)
     return -1;
 }
 
+/* The offset of the first or last `literal` in the text, or -1. */
+static ssize_t find_literal(span text, span literal, bool last)
+{
+    for (size_t step = 0; step + literal.len <= text.len; step++) {
+        size_t at = last ? text.len - literal.len - step : step;
+        if (text.ptr[at] == *literal.ptr && !memcmp(text.ptr + at, literal.ptr, literal.len))
+            return (ssize_t)at;
+    }
+    return -1;
+}
+
+/* ${x#*text} and ${x%text*}, which are most of all trims. NULL for any other. */
+static const char *trim_at_literal(shell *sh, const char *text, span pattern, char op, bool longest)
+{
+    if (pattern.len < 2 || pattern.ptr[op == '#' ? 0 : pattern.len - 1] != '*')
+        return NULL;
+    span literal = { pattern.ptr + (op == '#'), pattern.len - 1 };
+    for (size_t i = 0; i < literal.len; i++)
+        if (one_of(literal.ptr[i], "*?[(\\"))
+            return NULL;
+    ssize_t at = find_literal(span_of(text), literal, longest == (op == '#'));
+    return at < 0 ? text : op == '#' ? text + at + literal.len : pool_copy(&sh->scratch, text, (size_t)at);
+}
+
 const char *sh_trim(shell *sh, const char *text, const char *pattern, char op, bool longest)
 {
+    const char *trimmed = trim_at_literal(sh, text, span_of(pattern), op, longest);
+    if (trimmed)
+        return trimmed;
     matcher m = matcher_for(sh, pattern, false);
     ssize_t at = op == '#' ? match_start(&m, span_of(text), longest) : match_end(&m, span_of(text), longest);
     return at < 0 ? text : op == '#' ? text + at : pool_copy(&sh->scratch, text, (size_t)at);
@@ -97,6 +124,11 @@ const char *sh_replace(shell *sh, const char *text, const char *pattern, const c
         return draft_done(&out);
     }
     for (bool more = true; more;) {
+        if (m.literal.len && detail != '#') {
+            size_t skipped = (size_t)(scan_to(rest.ptr, rest.ptr + rest.len, *m.literal.ptr) - rest.ptr);
+            draft_add(&out, rest.ptr, skipped);
+            rest = (span){ rest.ptr + skipped, rest.len - skipped };
+        }
         ssize_t len = match_start(&m, rest, true);
         if (len >= 0)
             add_replacement(sh, &out, replacement, (span){ rest.ptr, (size_t)len });

@@ -123,10 +123,26 @@ static void emit_subject(expansion *e, const subject *s, bool quoted)
         sh_emit(e, span_of(s->text), quoted);
 }
 
-static size_t char_count(shell *sh, span text)
+/* The subject's text. A loop over a string's characters must not count them all each time round. */
+static span measure(const subject *s, bool *by_bytes)
 {
-    size_t count = utf8_length(text);
-    return count != text.len && sh_counts_bytes(sh) ? text.len : count;
+    variable *v = s->is_variable ? (variable *)table_find(*sh_table(s->sh, TABLE_VARIABLES), s->at.name) : NULL;
+    v = v && v->value == s->text ? v : NULL;
+    span text = v ? (span){ v->value, v->len } : span_of(s->text);
+    size_t plain = v && v->is_ascii ? text.len : 0;
+    while (plain < text.len && (unsigned char)text.ptr[plain] < 0x80)
+        plain++;
+    if (v)
+        v->is_ascii = plain == text.len;
+    *by_bytes = plain == text.len || sh_counts_bytes(s->sh);
+    return text;
+}
+
+static size_t char_count(const subject *s)
+{
+    bool by_bytes;
+    span text = measure(s, &by_bytes);
+    return by_bytes ? text.len : utf8_length(text);
 }
 
 static void take_length(subject *s, const parameter *p)
@@ -141,7 +157,7 @@ static void take_length(subject *s, const parameter *p)
         load(s);
         if (!s->at.is_element || !sh_variable(s->sh, &s->at))
             require_set(s, p);
-        count = s->text ? char_count(s->sh, span_of(s->text)) : 0;
+        count = s->text ? char_count(s) : 0;
     }
     s->at.all = 0;
     s->text = pool_number(&s->sh->scratch, (int64_t)count);
@@ -197,10 +213,11 @@ static void emit_conditional(expansion *e, subject *s, const parameter *p, bool 
     }
 }
 
-static const char *slice_text(shell *sh, const char *whole, int64_t offset, int64_t length, const word *length_word)
+static const char *slice_text(const subject *s, int64_t offset, int64_t length, const word *length_word)
 {
-    span text = span_of(whole);
-    bool by_bytes = sh_counts_bytes(sh);
+    shell *sh = s->sh;
+    bool by_bytes;
+    span text = measure(s, &by_bytes);
     int64_t count = (int64_t)(by_bytes || (offset >= 0 && length >= 0) ? text.len : utf8_length(text));
     offset += offset < 0 ? count : 0;
     if (offset < 0 || offset > count)
@@ -211,7 +228,7 @@ static const char *slice_text(shell *sh, const char *whole, int64_t offset, int6
     }
     size_t start = by_bytes ? (size_t)offset : utf8_offset(text, (size_t)offset);
     size_t most = (size_t)(length < count - offset ? length : count - offset);
-    span rest = { whole + start, text.len - start };
+    span rest = { text.ptr + start, text.len - start };
     return pool_copy(&sh->scratch, rest.ptr,
                      by_bytes || most >= rest.len ? (most < rest.len ? most : rest.len) : utf8_offset(rest, most));
 }
@@ -219,15 +236,15 @@ static const char *slice_text(shell *sh, const char *whole, int64_t offset, int6
 static void take_slice(subject *s, const parameter *p)
 {
     shell *sh = s->sh;
-    int64_t offset = sh_calculate(sh, sh_expand(sh, p->first, AS_ARITHMETIC));
-    int64_t length = p->second ? sh_calculate(sh, sh_expand(sh, p->second, AS_ARITHMETIC)) : INT64_MAX;
+    int64_t offset = sh_calculate_word(sh, p->first);
+    int64_t length = p->second ? sh_calculate_word(sh, p->second) : INT64_MAX;
     const variable *v = s->is_variable && s->at.all ? sh_variable(sh, &s->at) : NULL;
     if (v && v->value)
         s->at.all = 0;
     if (!s->at.all) {
         load(s);
         require_set(s, p);
-        s->text = s->text ? slice_text(sh, s->text, offset, length, p->second) : NULL;
+        s->text = s->text ? slice_text(s, offset, length, p->second) : NULL;
         return;
     }
     int64_t end = !s->is_variable ? (int64_t)s->items.count + 1 : v ? array_end(v->items) : 0;
@@ -310,7 +327,8 @@ static void edit_values(subject *s, const parameter *p)
     shell *sh = s->sh;
     load(s);
     require_set(s, p);
-    detach(s);
+    if (s->at.all || !p->first || !p->first->literal || (p->second && !p->second->literal))
+        detach(s);
     if (p->op == '@' && s->at.all && transform_whole(s, p->detail))
         return;
     if (!s->text && !s->items.count && !(p->op == '@' && one_of(p->detail, "aA")))
@@ -362,12 +380,28 @@ static void emit_general(expansion *e, const parameter *p, bool quoted)
     emit_subject(e, &s, quoted);
 }
 
+static const variable *plain_variable(shell *sh, const parameter *p)
+{
+    const variable *v = p->subscript || p->indirect ? NULL : table_find(*sh_table(sh, TABLE_VARIABLES), p->name);
+    return v && v->value && !v->special && !(v->flags & VAR_NAMEREF) && !is_decimal(*v->name) ? v : NULL;
+}
+
+span sh_plain_value(shell *sh, const parameter *p)
+{
+    size_t position = (size_t)(p->name.text[0] - '1');
+    if (p->op || p->indirect)
+        return (span){ 0 };
+    if (position < 9 && !p->name.text[1])
+        return position < sh->arguments.count ? span_of(sh->arguments.items[position]) : (span){ 0 };
+    const variable *v = plain_variable(sh, p);
+    return v ? (span){ v->value, v->len } : (span){ 0 };
+}
+
 void sh_emit_parameter(expansion *e, const parameter *p, bool quoted)
 {
-    const variable *v =
-        p->op || p->subscript || p->indirect ? NULL : table_find(*sh_table(e->sh, TABLE_VARIABLES), p->name);
-    if (v && v->value && !v->special && !(v->flags & VAR_NAMEREF) && !is_decimal(*v->name))
-        sh_emit(e, (span){ v->value, v->len }, quoted);
+    span text = sh_plain_value(e->sh, p);
+    if (text.ptr)
+        sh_emit(e, text, quoted);
     else
         emit_general(e, p, quoted);
 }

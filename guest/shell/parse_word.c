@@ -1,4 +1,5 @@
 /* Words: quotes, substitutions and assignments. */
+#include "shell/formula.h"
 #include "shell/lex.h"
 #include "shell/quote.h"
 
@@ -339,6 +340,9 @@ static void finish_word(word_parser *b, size_t start)
     for (const part *each = w->parts; each && w->parts->next; each = each->next)
         draft_add(&all, each->text, each->len);
     w->literal = !w->parts ? "" : w->parts->next ? draft_done(&all) : w->parts->text;
+    const char *problem, *token;
+    if ((b->how == QUOTING_ARITHMETIC || b->how == QUOTING_SUBSCRIPT) && same(w->literal, w->raw))
+        w->formula = sh_parse_formula(b->p->pool, w->literal, &problem, &token);
 }
 
 static word *read_word(parser *p, quoting how, const char *stops, size_t value_at)

@@ -13,18 +13,23 @@ struct pool_chunk {
     _Alignas(ALIGNMENT) char data[];
 };
 
-void *keep_alloc(size_t size)
+void *keep_bytes(size_t size)
 {
     static heap *kept;
     if (!kept)
         kept = heap_new();
-    return memset(must_have(heap_try_resize(kept, NULL, size)), 0, size);
+    return must_have(heap_try_resize(kept, NULL, size));
+}
+
+void *keep_alloc(size_t size)
+{
+    return memset(keep_bytes(size), 0, size);
 }
 
 char *keep_text(const char *text)
 {
-    size_t len = strlen(text);
-    return memcpy(keep_alloc(len + 1), text, len);
+    size_t size = text_length(text) + 1;
+    return copy_short(keep_bytes(size), text, size) - size;
 }
 
 static size_t aligned(size_t size)
@@ -43,7 +48,7 @@ static void grow_pool(pool *p, size_t needed)
                                                             : LARGEST_CHUNK;
         if (size < needed)
             size = needed;
-        chunk = p->kept ? keep_alloc(sizeof *chunk + size) : task_alloc(sizeof *chunk + size);
+        chunk = p->kept ? keep_bytes(sizeof *chunk + size) : task_alloc(sizeof *chunk + size);
         chunk->size = size;
     }
     chunk->older = p->newest;
@@ -69,9 +74,7 @@ void *pool_zeroed(pool *p, size_t size)
 char *pool_copy(pool *p, const char *data, size_t len)
 {
     char *copy = pool_take(p, len + 1);
-    if (len)
-        memcpy(copy, data, len);
-    copy[len] = 0;
+    *copy_short(copy, data, len) = 0;
     return copy;
 }
 
@@ -113,7 +116,7 @@ char *pool_format(pool *p, const char *format, ...)
     return text;
 }
 
-void pool_restore(pool *p, pool_mark mark)
+void pool_drop_chunks(pool *p, pool_mark mark)
 {
     while (p->newest != mark.chunk) {
         pool_chunk *chunk = p->newest;
@@ -126,7 +129,6 @@ void pool_restore(pool *p, pool_mark mark)
             task_free(chunk);
         }
     }
-    p->next = mark.next;
 }
 
 void pool_free(pool *p)
@@ -144,7 +146,8 @@ static void *enlarge(pool *p, void *block, size_t capacity, size_t used, size_t 
         return block;
     }
     void *larger = pool_take(p, size);
-    return used ? memcpy(larger, block, used) : larger;
+    copy_short(larger, block, used);
+    return larger;
 }
 
 char *draft_room(draft *d, size_t extra)
@@ -161,7 +164,7 @@ char *draft_room(draft *d, size_t extra)
 void draft_add(draft *d, const char *data, size_t len)
 {
     if (len)
-        memcpy(draft_room(d, len), data, len);
+        copy_short(draft_room(d, len), data, len);
     d->len += len;
 }
 

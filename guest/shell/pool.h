@@ -2,10 +2,12 @@
  * to free anything. What shells share, or what outlives a run, is "kept" and counted. */
 #pragma once
 
+#include "commands/lib/scan.h"
 #include "commands/lib/stream.h"
 
 /* Zeroed, and owned by no task. Resize and free with task_resize() and task_free(). */
 void *keep_alloc(size_t size);
+void *keep_bytes(size_t size); /* not zeroed */
 char *keep_text(const char *text);
 
 typedef struct pool_chunk pool_chunk;
@@ -35,8 +37,15 @@ static inline pool_mark pool_save(const pool *p)
     return (pool_mark){ p->newest, p->next };
 }
 
+void pool_drop_chunks(pool *p, pool_mark mark);
+
 /* A draft or list from before the mark must not have grown since. */
-void pool_restore(pool *p, pool_mark mark);
+static inline void pool_restore(pool *p, pool_mark mark)
+{
+    if (p->newest != mark.chunk)
+        pool_drop_chunks(p, mark);
+    p->next = mark.next;
+}
 void pool_free(pool *p);
 
 /* A string that is being built. Make one as (draft){ .pool = p }. */
@@ -77,7 +86,18 @@ bool sh_parse_number(const char *text, int64_t *out);
 
 static inline bool same(const char *a, const char *b)
 {
-    return a[0] == b[0] && strcmp(a, b) == 0;
+    while (*a && *a == *b)
+        a++, b++;
+    return *a == *b;
+}
+
+/* strlen(), without a call for the short strings that most are. */
+static inline size_t text_length(const char *text)
+{
+    for (size_t len = 0; len < 8; len++)
+        if (!text[len])
+            return len;
+    return strlen(text);
 }
 
 static inline bool one_of(char c, const char *set)

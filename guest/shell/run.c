@@ -127,7 +127,7 @@ static void run_arithmetic(shell *sh, const node *n)
         sh_trace(sh, "(( %s ))", text);
     int64_t value;
     sh->builtin = "((";
-    bool is_true = sh_arithmetic(sh, text, &value) && value;
+    bool is_true = sh_arithmetic(sh, text, n->words->formula, &value) && value;
     sh->builtin = NULL;
     sh_conclude(sh, !is_true);
 }

@@ -237,11 +237,12 @@ char *sh_option_names(shell *sh, bool shopts);
 
 /* arithmetic.c */
 
-/* Evaluates text that is already expanded. On an error, prints it and returns false. */
-bool sh_arithmetic(shell *sh, const char *text, int64_t *out);
+/* Evaluates text that is already expanded. `parsed` is its formula, or NULL. False after an error message. */
+bool sh_arithmetic(shell *sh, const char *text, const formula *parsed, int64_t *out);
 
 /* As sh_arithmetic(), but an error abandons the line. */
 int64_t sh_calculate(shell *sh, const char *text);
+int64_t sh_calculate_word(shell *sh, const word *w);
 
 /* folders.c */
 

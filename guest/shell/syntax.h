@@ -6,6 +6,7 @@
 typedef struct node node;
 typedef struct word word;
 typedef struct table table;
+typedef struct formula formula;
 
 /* A NUL follows the text. */
 typedef struct {
@@ -73,7 +74,8 @@ struct word {
     part *parts;
     const char *raw;     /* as it was written */
     const char *literal; /* the value, if nothing in the word expands */
-    assignment *list;    /* for the operand name=(...) of declare and its kin */
+    const formula *formula; /* of an arithmetic expression or a subscript, if `literal` is one */
+    assignment *list; /* for the operand name=(...) of declare and its kin */
     bool has_braces, may_glob;
     bool is_assignment; /* an operand of declare and its kin that is neither split nor matched against files */
 };

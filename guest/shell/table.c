@@ -14,7 +14,7 @@ identifier sh_identifier(const char *text)
     return (identifier){ text, array_hash(text) };
 }
 
-static size_t slot_of(const table *t, identifier name)
+static inline size_t slot_of(const table *t, identifier name)
 {
     size_t at = name.hash & t->mask;
     while (t->slots[at] && (t->slots[at]->hash != name.hash || !same(t->slots[at]->name, name.text)))
@@ -25,6 +25,12 @@ static size_t slot_of(const table *t, identifier name)
 const variable *table_find(const table *t, identifier name)
 {
     return t ? t->slots[slot_of(t, name)] : NULL;
+}
+
+variable *table_owned(table *t, identifier name)
+{
+    variable *v = t && t->users == 1 ? t->slots[slot_of(t, name)] : NULL;
+    return v && v->users == 1 ? v : NULL;
 }
 
 void variable_clear(variable *v)
@@ -89,11 +95,9 @@ static table *own_table(table **t)
 static variable *new_variable(identifier name, int level)
 {
     size_t len = strlen(name.text);
-    variable *v = keep_alloc(sizeof *v + len + 1);
-    memcpy(v->name, name.text, len);
-    v->users = 1;
-    v->hash = name.hash;
-    v->level = level;
+    variable *v = keep_bytes(sizeof *v + len + 1);
+    *v = (variable){ .users = 1, .hash = name.hash, .level = level };
+    copy_short(v->name, name.text, len + 1);
     return v;
 }
 
@@ -194,12 +198,13 @@ void variable_write(variable *v, const char *data, size_t len, bool append)
     size_t start = append ? v->len : 0, needed = start + len + 1;
     if (needed > v->capacity || (!append && v->capacity / 2 > needed + WASTE_ALLOWED)) {
         size_t capacity = append ? needed + needed / 2 : (needed + 15) & ~(size_t)15;
-        v->value = v->value ? task_resize(v->value, capacity) : keep_alloc(capacity);
+        v->value = v->value ? task_resize(v->value, capacity) : keep_bytes(capacity);
         v->capacity = capacity;
     }
-    memcpy(v->value + start, data, len);
+    copy_short(v->value + start, data, len);
     v->len = start + len;
     v->tally = 0;
+    v->is_ascii = false;
     v->value[v->len] = 0;
 }
 

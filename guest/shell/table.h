@@ -29,7 +29,8 @@ typedef struct variable {
     uint32_t hash;
     uint16_t flags;
     uint8_t special;        /* which of the shell's own variables this is, or 0 */
-    int level;              /* of its scope; 0 is global */
+    bool is_ascii;          /* known to be, so characters need no counting */
+    int level; /* of its scope; 0 is global */
     int tally; /* 0 after each write: the uses of a hashed command, or how far getopts is into $OPTIND's word */
     struct variable *outer; /* the variable of the same name that this one hides */
     char *value;            /* NULL while it is unset, and for an array */
@@ -42,6 +43,9 @@ typedef struct variable {
 
 /* NULL is an empty table. */
 const variable *table_find(const table *t, identifier name);
+
+/* The innermost entry if nothing shares it, so that it may be changed as it is. Otherwise NULL. */
+variable *table_owned(table *t, identifier name);
 
 /* The innermost entry at `level` or below, ready to be changed. With `exact`, only one at that very level counts.
  * If there is none, one is made: at `level` with `exact`, else at level 0. */

@@ -41,6 +41,14 @@ static bool is_associative(const shell *sh, const place *at)
     return v && (v->flags & VAR_ASSOCIATIVE);
 }
 
+void sh_select_index(shell *sh, place *at)
+{
+    const variable *v = at->key.index < 0 ? sh_variable(sh, at) : NULL;
+    at->is_element = true;
+    if (v)
+        at->key.index += v->items ? array_end(v->items) : v->value != NULL;
+}
+
 bool sh_select_element(shell *sh, place *at, const char *subscript)
 {
     at->is_element = true;
@@ -51,9 +59,7 @@ bool sh_select_element(shell *sh, place *at, const char *subscript)
     sh->builtin = NULL;
     at->key.index = sh_calculate(sh, subscript);
     sh->builtin = builtin;
-    const variable *v = at->key.index < 0 ? sh_variable(sh, at) : NULL;
-    if (v)
-        at->key.index += v->items ? array_end(v->items) : v->value != NULL;
+    sh_select_index(sh, at);
     return !sh->flow;
 }
 
@@ -110,11 +116,17 @@ static bool refuse_second_subscript(shell *sh, const place *at)
 bool sh_locate(shell *sh, identifier name, const word *subscript, place *out)
 {
     *out = place_of(name);
-    if (!follow_namerefs(sh, out) || (subscript && refuse_second_subscript(sh, out)))
+    const variable *v = table_find(sh->kept.tables[TABLE_VARIABLES], name);
+    if ((v && (v->flags & VAR_NAMEREF) && !follow_namerefs(sh, out)) || (subscript && refuse_second_subscript(sh, out)))
         return false;
     if (!subscript || selects_all(out, subscript->raw))
         return true;
-    return sh_select_element(sh, out, sh_expand(sh, subscript, is_associative(sh, out) ? AS_STRING : AS_ARITHMETIC));
+    bool associative = is_associative(sh, out);
+    if (associative || !subscript->formula)
+        return sh_select_element(sh, out, sh_expand(sh, subscript, associative ? AS_STRING : AS_ARITHMETIC));
+    out->key = (array_key){ sh_calculate_word(sh, subscript), subscript->raw };
+    sh_select_index(sh, out);
+    return !sh->flow;
 }
 
 bool sh_locate_text(shell *sh, const char *text, place *out)
@@ -146,8 +158,8 @@ const char *sh_get(shell *sh, const char *name)
 
 const char *sh_separators(shell *sh)
 {
-    place at = place_of(sh->ifs);
-    const char *separators = sh_fetch(sh, &at);
+    const variable *v = table_find(sh->kept.tables[TABLE_VARIABLES], sh->ifs);
+    const char *separators = !v ? NULL : v->items ? array_get(v->items, (array_key){ 0, "0" }) : v->value;
     return separators ? separators : " \t\n";
 }
 
@@ -173,7 +185,7 @@ static const char *converted(shell *sh, const place *at, unsigned flags, const c
     return sh->flow ? NULL : pool_number(&sh->scratch, (int64_t)sum);
 }
 
-bool sh_store(shell *sh, const place *at, const char *value, bool append)
+static bool store_with_care(shell *sh, const place *at, const char *value, bool append)
 {
     variable *v = sh_edit(sh, at);
     if (!v)
@@ -199,6 +211,15 @@ bool sh_store(shell *sh, const place *at, const char *value, bool append)
     }
     if (v->special)
         sh_special_stored(sh, v, at, value);
+    return true;
+}
+
+bool sh_store(shell *sh, const place *at, const char *value, bool append)
+{
+    variable *v = at->is_element || at->all ? NULL : table_owned(sh->kept.tables[TABLE_VARIABLES], at->name);
+    if (!v || v->level > at->level || (v->flags & ~(VAR_EXPORT | VAR_TEMPORARY)) || v->special || sh->option[SET_ALLEXPORT])
+        return store_with_care(sh, at, value, append);
+    variable_write(v, value, text_length(value), append);
     return true;
 }
 

@@ -27,6 +27,9 @@ bool sh_is_reference(const char *text);
 /* Evaluates a subscript that is already expanded. */
 bool sh_select_element(shell *sh, place *at, const char *subscript);
 
+/* Makes at->key.index the subscript. A negative one counts from the end. */
+void sh_select_index(shell *sh, place *at);
+
 /* What these give is valid until a variable changes. NULL if it is unset. */
 const variable *sh_variable(shell *sh, const place *at);
 const char *sh_fetch(shell *sh, const place *at);

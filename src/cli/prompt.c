@@ -22,7 +22,7 @@ typedef struct {
 /* The entry will be run again with more lines, so it must have done nothing. */
 static bool wants_more(hutch_result *result)
 {
-    static const char phrase[] = "unexpected end of input";
+    static const char phrase[] = "unexpected end of ";
     if (hutch_result_status(result) != HUTCH_RAN_ERROR || report_part(result, HUTCH_RESULT_STDOUT).len ||
         report_part(result, HUTCH_RESULT_CALLS).len > 2)
         return false;
@@ -89,6 +89,15 @@ static bool asks_to_leave(prompt *p, const char *line)
     return true;
 }
 
+/* A shell would run a line that ends in a backslash as if nothing followed. */
+static bool is_continued(const char *line)
+{
+    size_t len = strlen(line), backslashes = 0;
+    while (backslashes < len && line[len - backslashes - 1] == '\\')
+        backslashes++;
+    return backslashes % 2;
+}
+
 static bool take_line(prompt *p)
 {
     const char *line;
@@ -112,7 +121,7 @@ static bool take_line(prompt *p)
         p->status = STATUS_TROUBLE;
         return complain("out of memory");
     }
-    return run_entry(p);
+    return (p->style->lang == HUTCH_LANG_SH && is_continued(line)) || run_entry(p);
 }
 
 int prompt_run(const settings *given, const prompt_style *style)

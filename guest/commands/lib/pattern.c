@@ -301,9 +301,15 @@ bool pattern_match(span pattern, span text, unsigned flags)
 ssize_t pattern_match_start(span pattern, span text, unsigned flags, bool longest)
 {
     matcher m = { text, flags, 0 };
-    if (pattern.len == 0)
-        return 0;
-    places found = match_from(&m, pattern.ptr, pattern.ptr + pattern.len, 0);
+    const char *p = pattern.ptr, *end = p + pattern.len;
+    /* Up to a star or a group there is only one way to match. */
+    size_t at = 0;
+    for (size_t size; p < end && *p != '*' && !group_end(p, end, flags); at += size)
+        if (!(size = match_one(&m, &p, end, at)))
+            return -1;
+    if (p == end)
+        return (ssize_t)at;
+    places found = match_from(&m, p, end, at);
     ssize_t len = found.count ? (ssize_t)found.at[longest ? found.count - 1 : 0] : -1;
     task_free(found.at);
     return len;

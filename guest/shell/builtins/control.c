@@ -182,7 +182,7 @@ int builtin_let(shell *sh, call *c)
         return sh_error(sh, "expression expected");
     int64_t value = 0;
     for (char **each = c->argv; *each; each++)
-        if (!sh_arithmetic(sh, *each, &value))
+        if (!sh_arithmetic(sh, *each, NULL, &value))
             return 1;
     return value == 0;
 }

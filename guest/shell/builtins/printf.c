@@ -5,7 +5,6 @@
 #include "shell/builtins/builtins.h"
 #include "shell/quote.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -70,12 +69,12 @@ static const char *next_operand(formatter *f)
     return *f->operands ? *f->operands++ : "";
 }
 
-static void check_number(formatter *f, const char *text, const char *end)
+static void check_number(formatter *f, const char *text, const char *end, bool overflows)
 {
     bool is_hex = *text == '0' && text[1] == 'x', is_octal = *text == '0' && is_decimal(text[1]);
     if (*end || (*text && !text[strspn(text, " \t\n+-")]))
         f->status = sh_error(f->sh, "%s: invalid %snumber", text, is_hex ? "hex " : is_octal ? "octal " : "");
-    else if (errno == ERANGE)
+    else if (overflows)
         sh_error(f->sh, "warning: %s: Numerical result out of range", text);
 }
 
@@ -92,11 +91,18 @@ static int64_t next_integer(formatter *f, bool is_signed)
     const char *text = next_operand(f);
     if (one_of(*text, "'\""))
         return character_code(f->sh, text + 1);
-    char *end;
-    errno = 0;
-    int64_t value = is_signed ? strtoimax(text, &end, 0) : (int64_t)strtoumax(text, &end, 0);
-    check_number(f, text, end);
-    return value;
+    const char *at = text + strspn(text, " \t\n");
+    bool negative = *at == '-', overflows = false;
+    at += one_of(*at, "+-");
+    unsigned base = *at != '0' ? 10 : (at[1] | 32) == 'x' && sh_digit_value(at[2]) < 16 ? 16 : 8;
+    const char *digits = at += base == 16 ? 2 : 0;
+    uint64_t value = 0, most = is_signed ? (uint64_t)INT64_MAX + negative : UINT64_MAX;
+    for (; sh_digit_value(*at) < base; at++) {
+        overflows |= value > (most - sh_digit_value(*at)) / base;
+        value = overflows ? most : value * base + sh_digit_value(*at);
+    }
+    check_number(f, text, at > digits ? at : text, overflows);
+    return (int64_t)(negative && (is_signed || !overflows) ? 0 - value : value);
 }
 
 /* bash reads x86's long double, with 64 bits of precision, and that decides which way 2.675 rounds. */
@@ -109,7 +115,7 @@ static long double next_real(formatter *f)
     int exponent;
     errno = 0;
     long double value = strtold(text, &end);
-    check_number(f, text, end);
+    check_number(f, text, end, errno == ERANGE);
     if (!isfinite(value))
         return value;
     long double mantissa = rintl(ldexpl(frexpl(value, &exponent), 64));
