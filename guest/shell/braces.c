@@ -102,7 +102,7 @@ static strings combine(shell *sh, const strings *heads, span middle, const strin
 
 strings sh_expand_braces(shell *sh, const char *raw)
 {
-    sh_check_stack("a brace expansion");
+    sh_check_stack();
     strings nothing = { 0 };
     strings_add(&sh->scratch, &nothing, "");
     strings words = nothing;

@@ -153,7 +153,7 @@ int sh_test_condition(shell *sh, const node *n)
 {
     if (n->kind == NODE_TEST)
         return test_leaf(sh, n, "");
-    sh_check_stack("a condition");
+    sh_check_stack();
     if (n->kind == NODE_NOT)
         return !(n->first->kind == NODE_TEST ? test_leaf(sh, n->first, "! ") : sh_test_condition(sh, n->first));
     for (n = n->first;; n = n->next) {

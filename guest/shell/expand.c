@@ -3,6 +3,7 @@
 
 #include "commands/lib/pattern.h"
 #include "commands/lib/utf8.h"
+#include "kernel/host.h"
 #include "shell/run.h"
 #include "shell/variables.h"
 
@@ -220,6 +221,8 @@ static void emit_substitution(expansion *e, const part *each, bool quoted)
     } else if (each->kind == PART_COMMAND || each->kind == PART_BACKQUOTES) {
         text = sh_substitute(sh, each->command, each->text);
     } else if (each->kind == PART_BAD) {
+        if (one_of(each->text[2], " \t\n|"))
+            host_note("${ command; } is from bash 5.3, and this shell follows 5.2. Use $(command).");
         sh_abandon(sh, "%s: bad substitution", each->text);
     } else if (each->kind == PART_TILDE) {
         text = home_of(sh, each->text);
@@ -235,7 +238,7 @@ static void emit_substitution(expansion *e, const part *each, bool quoted)
 
 static void emit_parts(expansion *e, const word *w, bool quoted, bool splits_text)
 {
-    sh_check_stack("a substitution");
+    sh_check_stack();
     for (const part *each = w->parts; each && !e->sh->flow; each = each->next) {
         if (each->kind == PART_TEXT && splits_text)
             sh_emit(e, (span){ each->text, each->len }, quoted);

@@ -50,7 +50,7 @@ static void descend(globber *g, const char *name, const char *rest, bool exists)
 static ssize_t list_here(globber *g, folder_entry **entries)
 {
     task_poll();
-    sh_check_stack("a glob");
+    sh_check_stack();
     *entries = NULL;
     return sys_list(g->path.len ? str_text(&g->path) : ".", entries);
 }
@@ -82,7 +82,7 @@ static void walk_tree(globber *g, const char *rest, bool is_top)
 
 static void walk(globber *g, const char *pattern)
 {
-    sh_check_stack("a glob");
+    sh_check_stack();
     span first = { pattern, strcspn(pattern, "/") };
     const char *rest = pattern + first.len;
     if (g->sh->kept.shopt[SHOPT_GLOBSTAR] && span_equal(first, span_of("**"))) {

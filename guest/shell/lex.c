@@ -247,7 +247,7 @@ char *lex_since(parser *p, size_t start)
 void lex_enter(parser *p)
 {
     task_poll();
-    sh_check_stack("the script's syntax");
+    sh_check_stack();
     if (++p->depth > DEEPEST_SYNTAX)
         task_fail_run("The script was stopped because its syntax nests too deeply. Flatten it.");
 }

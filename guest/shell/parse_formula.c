@@ -163,7 +163,7 @@ static const formula *read_unary(reading *r)
     char first = upcoming(r);
     if (is_decimal(first))
         return read_literal(r);
-    sh_check_stack("an arithmetic expression");
+    sh_check_stack();
     if (is_name_char(first))
         return read_named(r);
     if (!one_of(first, "(+-!~"))
@@ -196,7 +196,7 @@ static const formula *read_binary(reading *r, int least_rank)
         upcoming(r);
         formula *joined = combine(r, FORMULA_BINARY, op.code, left, NULL);
         if (op.code == ('*' | DOUBLED))
-            sh_check_stack("an arithmetic expression");
+            sh_check_stack();
         joined->second = read_binary(r, op.code == ('*' | DOUBLED) ? op.rank : op.rank + 1);
         left = joined;
     }
@@ -211,7 +211,7 @@ static const formula *read_choice(reading *r)
     if (*r->at != '?')
         return assignment_length(r->at) ? complain(r, "attempted assignment to non-variable") : condition;
     r->at++;
-    sh_check_stack("an arithmetic expression");
+    sh_check_stack();
     formula *choice = combine(r, FORMULA_CHOICE, 0, condition, read_sequence(r));
     if (upcoming(r) != ':')
         return complain(r, "`:' expected for conditional expression");

@@ -141,7 +141,7 @@ static void show_case(printer *pr, const node *n)
 
 static void show_test(printer *pr, const node *n)
 {
-    sh_check_stack("the script's syntax");
+    sh_check_stack();
     if (n->kind == NODE_TEST && n->words->next) {
         draft_format(pr->out, "%s %s %s", n->words->raw, n->text, n->words->next->raw);
     } else if (n->kind == NODE_TEST) {
@@ -194,7 +194,7 @@ static void show_group(printer *pr, const node *n)
 
 static void show(printer *pr, const node *n)
 {
-    sh_check_stack("the script's syntax");
+    sh_check_stack();
     pr->after_body = false;
     switch (n->kind) {
     case NODE_SIMPLE:

@@ -249,8 +249,8 @@ void sh_run(shell *sh, const node *n)
         return;
     task_poll();
     if (++sh->nesting > DEEPEST_COMMANDS)
-        sh_too_deep("a function or command");
-    sh_check_stack("a function or command");
+        sh_too_deep();
+    sh_check_stack();
     pool_mark mark = pool_save(&sh->scratch);
     size_t saved = sh->saved.len;
     if (n->kind == NODE_SIMPLE)

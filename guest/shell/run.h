@@ -64,6 +64,9 @@ typedef struct {
     enum { CHILD_PART, CHILD_SUBSHELL, CHILD_SUBSTITUTION, CHILD_BACKGROUND } kind;
 } child_plan;
 
+/* For a new shell. */
+size_t sh_stack_size(void);
+
 /* Returns its pid. */
 int sh_start_child(shell *sh, child_plan plan);
 

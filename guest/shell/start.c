@@ -181,8 +181,9 @@ static void run_startup(shell *sh, const char *path)
         sh_run_code(sh, &(code_source){ .code = code, .source = pool_text(&sh->scratch, path), .line = 1 });
 }
 
-static int bash_run(cmd *c)
+static int run_bash(void *arg)
 {
+    cmd *c = arg;
     shell *sh = sh_new(NULL);
     sh->name = c->called_as;
     sh->is_program = true;
@@ -208,9 +209,14 @@ static int bash_run(cmd *c)
     run_main(sh, &from, is_file);
 }
 
+static int bash_run(cmd *c)
+{
+    task_exec(run_bash, task_memdup(c, sizeof *c), sh_stack_size());
+}
+
 #define SHELL_USAGE "[-aCefnuvx] [-o OPTION] [-O SHOPT] [FILE [ARG]... | -c CODE [NAME [ARG]...] | -s [ARG]...]"
 
 const command cmd_bash = { "bash",       SHELL_USAGE, "Run a shell script.", .run = bash_run,
-                           CMD_RAW_ARGS, 2,           SHELL_STACK_SIZE };
+                           CMD_RAW_ARGS, 2 };
 const command cmd_sh = { "sh", SHELL_USAGE,     "Run a shell script, as bash does.", .run = bash_run, CMD_RAW_ARGS,
-                         2,    SHELL_STACK_SIZE };
+                         2 };

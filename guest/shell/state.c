@@ -6,14 +6,10 @@
 
 #include <stddef.h>
 
-void sh_too_deep(const char *what)
+void sh_too_deep(void)
 {
-    str message = { 0 };
-    str_printf(
-        &message,
-        "The script was stopped at the limit of the shell's stack: %s nests too deeply. End the recursion, or use a loop.",
-        what);
-    task_fail_run(str_text(&message));
+    task_fail_run("The script was stopped at the limit of the shell's stack: functions, commands or expansions nest "
+                  "too deeply. End the recursion, or use a loop.");
 }
 
 static shell *start_shell(shell *sh)

@@ -101,9 +101,14 @@ static void prepare_child(shell *sh, const shell *parent, const child_plan *plan
     }
 }
 
+size_t sh_stack_size(void)
+{
+    return task_count() < ROOMY_TASKS ? SHELL_STACK_SIZE : CROWDED_STACK_SIZE;
+}
+
 int sh_start_child(shell *sh, child_plan plan)
 {
-    task *t = task_spawn(run_child, NULL, task_count() < ROOMY_TASKS ? SHELL_STACK_SIZE : CROWDED_STACK_SIZE);
+    task *t = task_spawn(run_child, NULL, sh_stack_size());
     task *self = task_enter(t);
     child *c = task_alloc(sizeof *c);
     *c = (child){ sh_copy(sh), plan };

@@ -220,11 +220,11 @@ const char *sh_closing_bracket(const char *open);
 void sh_print_command(draft *out, const node *n);
 void sh_print_function(draft *out, const char *name, const node *body);
 
-/* Ends the run, since `what` nests too deeply. */
-_Noreturn void sh_too_deep(const char *what);
+/* Ends the run, at the limit on nesting. */
+_Noreturn void sh_too_deep(void);
 
-static inline void sh_check_stack(const char *what)
+static inline void sh_check_stack(void)
 {
     if (task_stack_low())
-        sh_too_deep(what);
+        sh_too_deep();
 }

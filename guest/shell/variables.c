@@ -102,7 +102,7 @@ static bool follow_namerefs(shell *sh, place *at)
         if (v->level && same(at->name.text, v->name))
             at->level = 0;
         if (subscript) {
-            sh_check_stack("a nameref");
+            sh_check_stack();
             return follow_namerefs(sh, at) && select_by_text(sh, at, subscript);
         }
     }

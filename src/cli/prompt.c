@@ -20,14 +20,14 @@ typedef struct {
 } prompt;
 
 /* The entry will be run again with more lines, so it must have done nothing. */
-static bool wants_more(hutch_result *result)
+static bool wants_more(const prompt *p, hutch_result *result)
 {
-    static const char phrase[] = "unexpected end of ";
+    const char *phrase = p->style->lang == HUTCH_LANG_SH ? "unexpected end of file" : "unexpected end of input";
     if (hutch_result_status(result) != HUTCH_RAN_ERROR || report_part(result, HUTCH_RESULT_STDOUT).len ||
         report_part(result, HUTCH_RESULT_CALLS).len > 2)
         return false;
     for (const char *at = report_part(result, HUTCH_RESULT_ERROR).ptr; *at && *at != '\n'; at++)
-        if (strncasecmp(at, phrase, sizeof phrase - 1) == 0)
+        if (strncasecmp(at, phrase, strlen(phrase)) == 0)
             return true;
     return false;
 }
@@ -61,7 +61,7 @@ static bool run_entry(prompt *p)
         p->status = STATUS_TROUBLE;
         return false;
     }
-    if (s->stop == STOP_NONE && wants_more(result)) {
+    if (s->stop == STOP_NONE && wants_more(p, result)) {
         hutch_result_free(p->unfinished);
         p->unfinished = result;
         return true;

@@ -169,7 +169,7 @@ int builtin_exec(shell *sh, call *c)
 int builtin_builtin(shell *sh, call *c)
 {
     const builtin *b = c->argc ? sh_enabled_builtin(sh, c->argv[0]) : NULL;
-    sh_check_stack("a command");
+    sh_check_stack();
     if (b)
         return sh_run_builtin(sh, b, c->argv, c->argc);
     return c->argc && sh_error(sh, "builtin: %s: not a shell builtin", c->argv[0]);

@@ -105,7 +105,7 @@ int builtin_command(shell *sh, call *c)
                   .search = given(c, 'p') ? PROGRAM_DEFAULT_PATH : NULL };
     if (!c->argc)
         return 0;
-    sh_check_stack("a command");
+    sh_check_stack();
     if (!given(c, 'v') && !given(c, 'V'))
         return sh_run_plain(sh, c->argv, c->argc, q.search);
     sh->builtin = "command";

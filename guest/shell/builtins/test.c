@@ -63,7 +63,7 @@ static bool binary_test(tester *t)
 
 static bool term(tester *t)
 {
-    sh_check_stack("a test");
+    sh_check_stack();
     if (t->at == t->end)
         return refuse(t, NULL, "argument expected");
     if (take(t, "!"))
