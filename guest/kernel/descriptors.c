@@ -19,6 +19,7 @@ static void release(open_file *file)
 {
     if (!file || --file->references)
         return;
+    lock_release(file);
     if (file->kind->close)
         file->kind->close(file);
     free(file);

@@ -25,7 +25,11 @@ struct open_file {
     uint32_t id; /* the core's handle, or which device or stream this is */
     int64_t offset;
     struct pipe *pipe;
+    struct file_lock *lock;
 };
+
+/* Lets go of the file's lock, if it has one. */
+void lock_release(open_file *file);
 
 /* Gives a copy of `file` the lowest free descriptor of the current task. On failure, closes it. */
 int descriptor_add(open_file file);

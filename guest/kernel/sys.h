@@ -72,6 +72,11 @@ int sys_open_bytes(const void *data, size_t len);
  * woken when that may have changed. Otherwise NULL. */
 wait_queue *sys_would_wait(int fd, int direction);
 
+typedef enum { LOCK_NONE, LOCK_SHARED, LOCK_EXCLUSIVE } lock_kind;
+
+/* flock(), among the sandbox's tasks. Waits no longer than until the time `until_ms`, and then gives -EAGAIN. */
+int sys_lock(int fd, lock_kind kind, int64_t until_ms);
+
 int sys_stat(const char *path, file_info *out);
 int sys_lstat(const char *path, file_info *out);
 int sys_fstat(int fd, file_info *out);

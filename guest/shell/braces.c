@@ -41,7 +41,7 @@ static bool list_sequence(shell *sh, span inside, strings *out)
     *to = 0;
     to += 2;
     char *by = strstr(to, "..");
-    int64_t first = *from, last = *to, step = 1;
+    int64_t first = (unsigned char)*from, last = (unsigned char)*to, step = 1;
     if (by)
         *by = 0;
     bool letters = is_letter(*from) && !from[1] && is_letter(*to) && !to[1];

@@ -142,7 +142,7 @@ static int test_leaf(shell *sh, const node *n, const char *negation)
     if (is_regex)
         return test_regex(sh, left, right);
     if (is_pattern)
-        return pattern_match(span_of(right), span_of(left), sh_pattern_flags(sh, true) | PATTERN_EXTGLOB) ==
+        return pattern_match(span_of(right), span_of(left), sh_text_flags(sh, left, true) | PATTERN_EXTGLOB) ==
                (*op == '!');
     if (*op != '-')
         return !(*op == '<' ? strcmp(left, right) < 0 : strcmp(left, right) > 0);

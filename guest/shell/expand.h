@@ -67,6 +67,8 @@ size_t sh_glob(shell *sh, const char *pattern, strings *out);
 
 /* Flags for pattern_match(). */
 unsigned sh_pattern_flags(const shell *sh, bool may_fold_case);
+/* Those for matching `text` in case, [[ ]] or a parameter, where the locale counts. */
+unsigned sh_text_flags(shell *sh, const char *text, bool may_fold_case);
 char *sh_unescape(shell *sh, span pattern);
 
 /* `op` and `detail` are as in a parameter. */

@@ -15,6 +15,13 @@ unsigned sh_pattern_flags(const shell *sh, bool may_fold_case)
            (may_fold_case && sh->kept.shopt[SHOPT_NOCASEMATCH] ? PATTERN_FOLD_CASE : 0);
 }
 
+unsigned sh_text_flags(shell *sh, const char *text, bool may_fold_case)
+{
+    while (*text && (unsigned char)*text < 0x80)
+        text++;
+    return sh_pattern_flags(sh, may_fold_case) | (*text && sh_counts_bytes(sh) ? PATTERN_BYTES : 0);
+}
+
 char *sh_unescape(shell *sh, span pattern)
 {
     char *text = pool_take(&sh->scratch, pattern.len + 1), *end = text;
@@ -26,9 +33,9 @@ char *sh_unescape(shell *sh, span pattern)
     return text;
 }
 
-static matcher matcher_for(shell *sh, const char *pattern, bool may_fold_case)
+static matcher matcher_for(shell *sh, const char *text, const char *pattern, bool may_fold_case)
 {
-    matcher m = { .pattern = span_of(pattern), .flags = sh_pattern_flags(sh, may_fold_case) };
+    matcher m = { .pattern = span_of(pattern), .flags = sh_text_flags(sh, text, may_fold_case) };
     if (!(m.flags & PATTERN_FOLD_CASE) && !pattern_has_magic(m.pattern, m.flags))
         m.literal = span_of(sh_unescape(sh, m.pattern));
     return m;
@@ -53,7 +60,7 @@ static ssize_t match_end(const matcher *m, span text, bool longest)
     for (size_t step = 0; step <= text.len; step++) {
         size_t at = longest ? step : text.len - step;
         task_poll();
-        if ((at == 0 || (text.ptr[at] & 0xc0) != 0x80) &&
+        if ((at == 0 || (m->flags & PATTERN_BYTES) || (text.ptr[at] & 0xc0) != 0x80) &&
             pattern_match(m->pattern, (span){ text.ptr + at, text.len - at }, m->flags))
             return (ssize_t)at;
     }
@@ -89,7 +96,7 @@ const char *sh_trim(shell *sh, const char *text, const char *pattern, char op, b
     const char *trimmed = trim_at_literal(sh, text, span_of(pattern), op, longest);
     if (trimmed)
         return trimmed;
-    matcher m = matcher_for(sh, pattern, false);
+    matcher m = matcher_for(sh, text, pattern, false);
     ssize_t at = op == '#' ? match_start(&m, span_of(text), longest) : match_end(&m, span_of(text), longest);
     return at < 0 ? text : op == '#' ? text + at : pool_copy(&sh->scratch, text, (size_t)at);
 }
@@ -112,7 +119,7 @@ const char *sh_replace(shell *sh, const char *text, const char *pattern, const c
         detail = *pattern++;
     if (!*pattern && !one_of(detail, "#%"))
         return text;
-    matcher m = matcher_for(sh, pattern, true);
+    matcher m = matcher_for(sh, text, pattern, true);
     draft out = { .pool = &sh->scratch };
     span rest = span_of(text);
     if (detail == '%') {

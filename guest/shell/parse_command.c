@@ -302,8 +302,9 @@ static node *read_simple(parser *p)
                 p->alias_follows = 0;
             if ((follows_alias || !n->words) && lex_alias(p))
                 continue;
-            *words = read_argument(p, n->words ? n->words->raw : NULL);
-            words = &(*words)->next;
+            word *argument = read_argument(p, n->words ? n->words->raw : NULL);
+            *words = argument;
+            words = &argument->next;
         }
         if (count == 0 || (count == 1 && !n->assignments))
             n->line = lex_line(p);

@@ -1,12 +1,15 @@
 #include "shell/formula.h"
 #include "shell/quote.h"
 
+enum { DEEPEST_FORMULA = 1000, POWER_RANK = 11 };
+
 typedef struct {
     pool *pool;
     const char *at;
     const char *token;      /* the last one that was read */
     const char *assignable; /* an assignment may start here */
     const char *problem;
+    int depth;
 } reading;
 
 typedef struct {
@@ -15,6 +18,7 @@ typedef struct {
 
 static const formula *read_sequence(reading *r);
 static const formula *read_choice(reading *r);
+static const formula *read_power(reading *r);
 
 static char upcoming(reading *r)
 {
@@ -107,7 +111,8 @@ static binary_operator operator_at(const char *at)
     case '*':
     case '/':
     case '%':
-        return doubled && code == '*' ? (binary_operator){ code | DOUBLED, 2, 11 } : (binary_operator){ code, 1, 10 };
+        return doubled && code == '*' ? (binary_operator){ code | DOUBLED, 2, POWER_RANK }
+                                      : (binary_operator){ code, 1, 10 };
     default:
         return (binary_operator){ 0 };
     }
@@ -123,6 +128,17 @@ static int assignment_length(const char *at)
     return *at && at[1] == '=' && one_of(*at, "+-*/%&^|") ? 2 : 0;
 }
 
+/* In WebAssembly a frame may take none of the stack that sh_check_stack() watches, so the depth is counted too. */
+static const formula *read_nested(reading *r, const formula *(*read)(reading *r))
+{
+    if (++r->depth > DEEPEST_FORMULA)
+        sh_too_deep();
+    sh_check_stack();
+    const formula *f = read(r);
+    r->depth--;
+    return f;
+}
+
 static const formula *read_variable(reading *r)
 {
     size_t len = sh_name_length(r->at);
@@ -136,6 +152,7 @@ static const formula *read_variable(reading *r)
     if (!close || close == r->at + 1)
         return complain(r, "bad array subscript");
     f->subscript = pool_copy(r->pool, r->at + 1, (size_t)(close - r->at - 1));
+    sh_check_stack();
     f->first = sh_parse_formula(r->pool, f->subscript, &problem, &token);
     r->at = close + 1;
     return f;
@@ -150,7 +167,7 @@ static const formula *read_named(reading *r)
     int len = is_assignable ? assignment_length(r->at) : 0;
     if (len) {
         r->at += len;
-        return combine(r, FORMULA_ASSIGN, len == 3 ? next | DOUBLED : next, target, read_choice(r));
+        return combine(r, FORMULA_ASSIGN, len == 3 ? next | DOUBLED : next, target, read_nested(r, read_choice));
     }
     if ((next != '+' && next != '-') || r->at[1] != next)
         return target;
@@ -163,14 +180,13 @@ static const formula *read_unary(reading *r)
     char first = upcoming(r);
     if (is_decimal(first))
         return read_literal(r);
-    sh_check_stack();
     if (is_name_char(first))
         return read_named(r);
     if (!one_of(first, "(+-!~"))
         return complain(r, "syntax error: operand expected");
     r->at++;
     if (first == '(') {
-        const formula *inner = read_sequence(r);
+        const formula *inner = read_nested(r, read_sequence);
         if (upcoming(r) != ')')
             return complain(r, "missing `)'");
         r->at++;
@@ -182,7 +198,7 @@ static const formula *read_unary(reading *r)
         const formula *target = read_variable(r);
         return combine(r, FORMULA_ASSIGN, first, target, constant(r, 1));
     }
-    return combine(r, FORMULA_UNARY, first, read_unary(r), NULL);
+    return combine(r, FORMULA_UNARY, first, read_nested(r, read_unary), NULL);
 }
 
 static const formula *read_binary(reading *r, int least_rank)
@@ -195,12 +211,15 @@ static const formula *read_binary(reading *r, int least_rank)
         r->at += op.len;
         upcoming(r);
         formula *joined = combine(r, FORMULA_BINARY, op.code, left, NULL);
-        if (op.code == ('*' | DOUBLED))
-            sh_check_stack();
-        joined->second = read_binary(r, op.code == ('*' | DOUBLED) ? op.rank : op.rank + 1);
+        joined->second = op.rank == POWER_RANK ? read_nested(r, read_power) : read_binary(r, op.rank + 1);
         left = joined;
     }
     return left;
+}
+
+static const formula *read_power(reading *r)
+{
+    return read_binary(r, POWER_RANK);
 }
 
 static const formula *read_choice(reading *r)
@@ -211,12 +230,11 @@ static const formula *read_choice(reading *r)
     if (*r->at != '?')
         return assignment_length(r->at) ? complain(r, "attempted assignment to non-variable") : condition;
     r->at++;
-    sh_check_stack();
-    formula *choice = combine(r, FORMULA_CHOICE, 0, condition, read_sequence(r));
+    formula *choice = combine(r, FORMULA_CHOICE, 0, condition, read_nested(r, read_sequence));
     if (upcoming(r) != ':')
         return complain(r, "`:' expected for conditional expression");
     r->at++;
-    choice->third = read_choice(r);
+    choice->third = read_nested(r, read_choice);
     return choice;
 }
 
@@ -232,7 +250,7 @@ static const formula *read_sequence(reading *r)
 
 const formula *sh_parse_formula(pool *p, const char *text, const char **problem, const char **token)
 {
-    reading r = { p, text, text, NULL, NULL };
+    reading r = { p, text, text, NULL, NULL, 0 };
     const formula *f = upcoming(&r) ? read_sequence(&r) : constant(&r, 0);
     if (*r.at)
         complain(&r, is_name_char(*r.at) || one_of(*r.at, "():!~") ? "syntax error in expression"

@@ -118,7 +118,7 @@ char *pool_format(pool *p, const char *format, ...)
 
 void pool_drop_chunks(pool *p, pool_mark mark)
 {
-    while (p->newest != mark.chunk) {
+    while (p->newest && p->newest != mark.chunk) {
         pool_chunk *chunk = p->newest;
         p->newest = chunk->older;
         p->end = p->newest ? p->newest->data + p->newest->size : NULL;

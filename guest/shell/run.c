@@ -92,7 +92,7 @@ static void run_if(shell *sh, const node *n)
 static bool clause_matches(shell *sh, const node *clause, span text)
 {
     for (const word *w = clause->words; w && !sh->flow; w = w->next)
-        if (pattern_match(span_of(sh_expand(sh, w, AS_PATTERN)), text, sh_pattern_flags(sh, true)))
+        if (pattern_match(span_of(sh_expand(sh, w, AS_PATTERN)), text, sh_text_flags(sh, text.ptr, true)))
             return true;
     return false;
 }

@@ -124,8 +124,8 @@ typedef struct shell {
     /* A subshell starts with a copy of this first group. */
     lasting_state kept;
     bool option[SET_COUNT];
-    char started_with; /* 'c' or 's', for $- */
-    bool is_program;   /* it only runs one builtin as a program */
+    char started_with;   /* 'c' or 's', for $- */
+    bool is_program;     /* it only runs one builtin as a program */
     bool is_interactive; /* after bash -i, which shows in $- and turns on aliases */
     bool is_subshell, input_redirected;
     int status, line;
@@ -155,8 +155,8 @@ typedef struct shell {
     bool arguments_were_set, traps_inherited;
     uint64_t pending_signals;
     const node *final;          /* nothing follows this command, so a program may take over the task */
-    const node *lone; /* all that this child runs, so its failure is the parent's to act on */
-    table *variables_before; /* while a program's redirections are made, which bash does in the child */
+    const node *lone;           /* all that this child runs, so its failure is the parent's to act on */
+    table *variables_before;    /* while a program's redirections are made, which bash does in the child */
     size_t saved_before;        /* the length of `saved` before the running builtin's redirections */
     struct element_list *lists; /* the running builtin's operands name=(...) */
     int nesting;

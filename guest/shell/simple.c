@@ -272,7 +272,7 @@ static const char *temporary_value(shell *sh, const assignment *a, place *at)
         return NULL;
     }
     const char *old = a->append ? sh_fetch(sh, at) : NULL;
-    if (old && (v->flags & VAR_INTEGER))
+    if (old && v && (v->flags & VAR_INTEGER))
         return pool_number(&sh->scratch, sh_calculate(sh, pool_format(&sh->scratch, "(%s+0)+(%s+0)", old, value)));
     return old ? pool_format(&sh->scratch, "%s%s", old, value) : value;
 }

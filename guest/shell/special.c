@@ -214,7 +214,8 @@ void sh_start_variables(shell *sh)
     define(sh, "OLDPWD", before && sh_test_unary(sh, 'd', before) ? before : NULL, VAR_EXPORT);
     char *real;
     const char *folder = env_get("PWD");
-    if (!folder || *folder != '/' || (!same(folder, sys_cwd()) && (sys_realpath(folder, &real) < 0 || !same(real, sys_cwd()))))
+    if (!folder || *folder != '/' ||
+        (!same(folder, sys_cwd()) && (sys_realpath(folder, &real) < 0 || !same(real, sys_cwd()))))
         folder = sys_cwd();
     sh_set_folder(sh, folder);
     define(sh, "PWD", folder, VAR_EXPORT);

@@ -216,7 +216,5 @@ static int bash_run(cmd *c)
 
 #define SHELL_USAGE "[-aCefnuvx] [-o OPTION] [-O SHOPT] [FILE [ARG]... | -c CODE [NAME [ARG]...] | -s [ARG]...]"
 
-const command cmd_bash = { "bash",       SHELL_USAGE, "Run a shell script.", .run = bash_run,
-                           CMD_RAW_ARGS, 2 };
-const command cmd_sh = { "sh", SHELL_USAGE,     "Run a shell script, as bash does.", .run = bash_run, CMD_RAW_ARGS,
-                         2 };
+const command cmd_bash = { "bash", SHELL_USAGE, "Run a shell script.", .run = bash_run, CMD_RAW_ARGS, 2 };
+const command cmd_sh = { "sh", SHELL_USAGE, "Run a shell script, as bash does.", .run = bash_run, CMD_RAW_ARGS, 2 };

@@ -72,10 +72,10 @@ typedef struct assignment {
 struct word {
     word *next;
     part *parts;
-    const char *raw;     /* as it was written */
-    const char *literal; /* the value, if nothing in the word expands */
+    const char *raw;        /* as it was written */
+    const char *literal;    /* the value, if nothing in the word expands */
     const formula *formula; /* of an arithmetic expression or a subscript, if `literal` is one */
-    assignment *list; /* for the operand name=(...) of declare and its kin */
+    assignment *list;       /* for the operand name=(...) of declare and its kin */
     bool has_braces, may_glob;
     bool is_assignment; /* an operand of declare and its kin that is neither split nor matched against files */
 };

@@ -28,10 +28,10 @@ typedef struct variable {
     int users;
     uint32_t hash;
     uint16_t flags;
-    uint8_t special;        /* which of the shell's own variables this is, or 0 */
-    bool is_ascii;          /* known to be, so characters need no counting */
-    int level; /* of its scope; 0 is global */
-    int tally; /* 0 after each write: the uses of a hashed command, or how far getopts is into $OPTIND's word */
+    uint8_t special; /* which of the shell's own variables this is, or 0 */
+    bool is_ascii;   /* known to be, so characters need no counting */
+    int level;       /* of its scope; 0 is global */
+    int tally;       /* 0 after each write: the uses of a hashed command, or how far getopts is into $OPTIND's word */
     struct variable *outer; /* the variable of the same name that this one hides */
     char *value;            /* NULL while it is unset, and for an array */
     size_t len, capacity;

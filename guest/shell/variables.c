@@ -217,7 +217,8 @@ static bool store_with_care(shell *sh, const place *at, const char *value, bool 
 bool sh_store(shell *sh, const place *at, const char *value, bool append)
 {
     variable *v = at->is_element || at->all ? NULL : table_owned(sh->kept.tables[TABLE_VARIABLES], at->name);
-    if (!v || v->level > at->level || (v->flags & ~(VAR_EXPORT | VAR_TEMPORARY)) || v->special || sh->option[SET_ALLEXPORT])
+    if (!v || v->level > at->level || (v->flags & ~(VAR_EXPORT | VAR_TEMPORARY)) || v->special ||
+        sh->option[SET_ALLEXPORT])
         return store_with_care(sh, at, value, append);
     variable_write(v, value, text_length(value), append);
     return true;

@@ -104,6 +104,7 @@ def test_sleeping_counts_for_wall_time() -> None:
         ("p='${p@P}'; echo ${p@P}", "stack"),
         ("eval \"$(printf '{ %.0s' {1..100000})\"", "nest"),
         ("echo $(( $(printf '(%.0s' {1..100000}) ))", "stack"),
+        ("[ $(printf '( %.0s' {1..100000}) a ]", "stack"),
         ("echo {1..999}{1..999}{1..999}", "brace expansion"),
     ],
 )

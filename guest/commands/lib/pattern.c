@@ -10,11 +10,16 @@ typedef struct {
     int depth;
 } matcher;
 
+static size_t decode(const char *text, size_t len, unsigned flags, uint32_t *c)
+{
+    return utf8_decode(text, flags & PATTERN_BYTES ? 1 : len, c);
+}
+
 static const char *take_char(const char *p, const char *end, unsigned flags, uint32_t *c)
 {
     if (*p == '\\' && p + 1 < end && !(flags & PATTERN_NO_ESCAPE))
         p++;
-    return p + utf8_decode(p, (size_t)(end - p), c);
+    return p + decode(p, (size_t)(end - p), flags, c);
 }
 
 /* If `p` is at [:name:], [.name.] or [=name=], with `mark` inside the brackets, returns what follows it. */
@@ -85,14 +90,14 @@ static size_t wild_step(const matcher *m, size_t at)
     if (at == m->text.len || at_hidden_dot(m, at) || (m->flags & PATTERN_PATHNAME && m->text.ptr[at] == '/'))
         return 0;
     uint32_t c;
-    return utf8_decode(m->text.ptr + at, m->text.len - at, &c);
+    return decode(m->text.ptr + at, m->text.len - at, m->flags, &c);
 }
 
 /* Matches the one-character item at *p, and moves *p past it. Returns the bytes of text matched, or 0. */
 static size_t match_one(const matcher *m, const char **p, const char *end, size_t at)
 {
     uint32_t c = 0, wanted;
-    size_t size = at < m->text.len ? utf8_decode(m->text.ptr + at, m->text.len - at, &c) : 0;
+    size_t size = at < m->text.len ? decode(m->text.ptr + at, m->text.len - at, m->flags, &c) : 0;
     bool matched = true;
     const char *after = **p == '?' ? *p + 1 : **p == '[' ? match_bracket(*p, end, m->flags, c, &matched) : NULL;
     if (after) {

@@ -10,6 +10,7 @@ enum {
     PATTERN_FOLD_CASE = 8,
     PATTERN_NO_ESCAPE = 16,   /* a backslash is itself */
     PATTERN_LEADING_DIR = 32, /* the match may also end before a slash */
+    PATTERN_BYTES = 64,       /* each byte is a character, as in the C locale */
 };
 
 bool pattern_match(span pattern, span text, unsigned flags);

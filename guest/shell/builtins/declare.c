@@ -134,10 +134,11 @@ static bool make_local(shell *sh, const request *r, identifier name)
     variable *v = sh_make_local(sh, name, sh->function_level);
     outer = v->outer;
     v->flags = !outer ? 0 : outer->flags & (inherits ? ~(VAR_NAMEREF | VAR_TEMPORARY | VAR_READONLY) : VAR_EXPORT);
-    if (inherits && outer->value)
+    if (!inherits || !outer)
+        return true;
+    if (outer->value)
         variable_write(v, outer->value, outer->len, false);
-    if (inherits)
-        v->items = array_copy(outer->items);
+    v->items = array_copy(outer->items);
     return true;
 }
 
@@ -234,7 +235,8 @@ static bool declare_operand(shell *sh, const request *r, const char *text)
     if (!parse_operand(sh, text, r, &o) || !find_target(sh, r, &o, &at))
         return false;
     if (r->only_marks && o.value && !o.list && sh->option[SET_XTRACE])
-        sh_trace(sh, "%.*s%s", (int)(o.value - text), text, *o.value ? sh_quoted(&sh->scratch, o.value, QUOTE_IF_NEEDED) : "");
+        sh_trace(sh, "%.*s%s", (int)(o.value - text), text,
+                 *o.value ? sh_quoted(&sh->scratch, o.value, QUOTE_IF_NEEDED) : "");
     if (!r->is_local && (r->on & (VAR_EXPORT | VAR_READONLY)))
         keep_temporary(sh, &at);
     const variable *old = sh_variable(sh, &at);

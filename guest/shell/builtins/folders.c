@@ -202,9 +202,8 @@ int builtin_pushd(shell *sh, call *c)
     if (!r.folder && !r.has_position && r.stack.count < 2)
         return sh_error(sh, "no other directory");
     strings stack = { 0 };
-    if (r.folder)
-        strings_add(&sh->scratch, &stack, r.folder);
-    for (size_t i = 0; i < r.stack.count; i++)
+    strings_add(&sh->scratch, &stack, r.folder ? r.folder : r.stack.items[r.position]);
+    for (size_t i = !r.folder; i < r.stack.count; i++)
         strings_add(&sh->scratch, &stack, r.stack.items[(i + r.position) % r.stack.count]);
     if (r.folder ? given(c, 'n') : !r.has_position) {
         char *first = stack.items[0];

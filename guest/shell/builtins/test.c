@@ -1,10 +1,13 @@
 /* test and [. Up to four operands are read by their count, as POSIX says, and more by precedence. */
 #include "shell/builtins/builtins.h"
 
+enum { DEEPEST_TEST = 1000 };
+
 typedef struct {
     shell *sh;
     char **at, **end;
     bool failed;
+    int depth;
 } tester;
 
 static bool either(tester *t);
@@ -63,13 +66,14 @@ static bool binary_test(tester *t)
 
 static bool term(tester *t)
 {
-    sh_check_stack();
     if (t->at == t->end)
         return refuse(t, NULL, "argument expected");
-    if (take(t, "!"))
-        return !term(t);
     if (take(t, "(")) {
+        if (++t->depth > DEEPEST_TEST)
+            sh_too_deep();
+        sh_check_stack();
         bool value = either(t);
+        t->depth--;
         return take(t, ")") ? value : refuse(t, NULL, "`)' expected");
     }
     if (t->end - t->at >= 3 && is_binary(t->at[1]))
@@ -77,11 +81,19 @@ static bool term(tester *t)
     return t->end - t->at >= 2 && is_unary(*t->at) ? unary_test(t) : **t->at++ != 0;
 }
 
+static bool negated_term(tester *t)
+{
+    bool negates = false;
+    while (take(t, "!"))
+        negates = !negates;
+    return term(t) != negates;
+}
+
 static bool both(tester *t)
 {
-    bool value = term(t);
+    bool value = negated_term(t);
     while (take(t, "-a"))
-        value &= term(t);
+        value &= negated_term(t);
     return value;
 }
 
