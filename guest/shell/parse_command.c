@@ -278,33 +278,34 @@ static node *read_simple(parser *p)
 {
     node *n = lex_node(p, NODE_SIMPLE);
     word **words = &n->words;
+    const char *name = NULL;
     assignment **assignments = &n->assignments;
     for (int count = 0;; count++) {
         redirection *r = read_redirection(p);
         if (r) {
             append_redirection(n, r);
         } else if (!lex_sees_word(p)) {
-            if (count == 1 && n->words && lex_peek(p) == '(') {
+            if (count == 1 && name && lex_peek(p) == '(') {
                 size_t open = p->at++;
                 if (lex_blanks(p) != ')')
                     lex_unexpected(p);
                 p->at = open;
-                return read_function(p, n->words->raw);
+                return read_function(p, name);
             }
             if (!count)
                 lex_unexpected(p);
             return n;
-        } else if (!n->words && (*assignments = sh_parse_assignment(p, false))) {
+        } else if (!name && (*assignments = sh_parse_assignment(p, false))) {
             assignments = &(*assignments)->next;
         } else {
             bool follows_alias = p->alias_follows && p->at >= p->alias_follows;
             if (follows_alias)
                 p->alias_follows = 0;
-            if ((follows_alias || !n->words) && lex_alias(p))
+            if ((follows_alias || !name) && lex_alias(p))
                 continue;
-            word *argument = read_argument(p, n->words ? n->words->raw : NULL);
-            *words = argument;
-            words = &argument->next;
+            *words = read_argument(p, name);
+            name = name ? name : (*words)->raw;
+            words = &(*words)->next;
         }
         if (count == 0 || (count == 1 && !n->assignments))
             n->line = lex_line(p);
