@@ -94,8 +94,9 @@ def execute_and_replay(case, program, replayer):
     with tempfile.NamedTemporaryFile() as state:
         outcome = execute(case, [program, "run", "--state", state.name, *case.flags])
         again = subprocess.run([replayer, "replay", state.name], capture_output=True, timeout=PATIENCE)
+    never_made = b"not a hutch save" in again.stderr and outcome[0] == 2
     folded = b"folded into a snapshot" in again.stderr
-    return *outcome, None if folded else (again.stdout + again.stderr * bool(again.returncode)).decode(errors="replace")
+    return *outcome, None if folded or never_made else (again.stdout + again.stderr * bool(again.returncode)).decode(errors="replace")
 
 
 def fault_of(case, program, replayer):

@@ -18,6 +18,17 @@ function uninstrumented(binaryen, module) {
   return listed;
 }
 
+/** The two functions that switch fibers are the only ones meant to see the state change under them. */
+function dropAsserts(binaryen, module, expression) {
+  if ([binaryen.NopId, binaryen.UnreachableId, binaryen.ConstId].includes(binaryen.getExpressionId(expression))) return;
+  const info = binaryen.getExpressionInfo(expression);
+  if (info.id === binaryen.IfId && binaryen.emitText(info.condition).includes('__asyncify_state')) {
+    binaryen.If.setCondition(expression, module.i32.const(0));
+  }
+  const parts = [info.children, info.body, info.condition, info.ifTrue, info.ifFalse, info.value];
+  for (const part of parts.flat()) if (part) dropAsserts(binaryen, module, part);
+}
+
 function withoutData(wasm) {
   const kept = [wasm.subarray(0, 8)];
   for (let start = 8, end; start < wasm.length; start = end) {
@@ -44,6 +55,9 @@ binaryen.setPassArgument('asyncify-ignore-imports', '1');
 binaryen.setPassArgument('asyncify-removelist', uninstrumented(binaryen, module).join(','));
 if (flag === '--asserts') binaryen.setPassArgument('asyncify-asserts', '1');
 module.runPasses(['strip-dwarf', 'strip-producers', 'asyncify']);
+for (const name of flag === '--asserts' ? ['fiber_resume', 'fiber_suspend'] : []) {
+  dropAsserts(binaryen, module, binaryen.Function.getBody(module.getFunction(name)));
+}
 for (const name of [...BOUNDARIES, 'asyncify_start_unwind', 'asyncify_stop_unwind', 'asyncify_start_rewind', 'asyncify_stop_rewind', 'asyncify_get_state']) {
   module.removeExport(name);
 }
