@@ -96,7 +96,9 @@ def execute_and_replay(case, program, replayer):
         again = subprocess.run([replayer, "replay", state.name], capture_output=True, timeout=PATIENCE)
     never_made = b"not a hutch save" in again.stderr and outcome[0] == 2
     folded = b"folded into a snapshot" in again.stderr
-    return *outcome, None if folded or never_made else (again.stdout + again.stderr * bool(again.returncode)).decode(errors="replace")
+    return *outcome, None if folded or never_made else (again.stdout + again.stderr * bool(again.returncode)).decode(
+        errors="replace"
+    )
 
 
 def fault_of(case, program, replayer):
@@ -147,7 +149,9 @@ def main():
     known = set((CASES / "known-failures.txt").read_text().splitlines())
     wrong = failing = 0
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        for case, fault in zip(cases, pool.map(lambda case: fault_of(case, program, options.replay_with), cases), strict=True):
+        for case, fault in zip(
+            cases, pool.map(lambda case: fault_of(case, program, options.replay_with), cases), strict=True
+        ):
             failing += fault is not None
             if (fault is None) == (case.name in known):
                 wrong += 1
