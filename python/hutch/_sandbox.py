@@ -90,7 +90,7 @@ class Sandbox:
 
     @classmethod
     def load(cls, data: bytes, tools: "Tools | None" = None, **options: "Any") -> "Sandbox":
-        """Brings a save back. It takes the arguments of `Sandbox`: tools, policy and limits never come from the data."""
+        """Brings a save back. It takes the arguments of `Sandbox`: tools and policy never come from the data."""
         return cls(tools, _origin={"saved": _load("_saves").as_bytes(data, "a save")}, **options)
 
     def save(self, key: bytes | None = None) -> bytes:
@@ -179,7 +179,7 @@ class Sandbox:
 
     def settle(self, id: str, value: object) -> None:
         """Gives a pending call this result, without making it. For one in doubt that turns out to have been made."""
-        self._machine.settle(*_load("_saves").words(id=id), self._machine.encode(value))
+        self._machine.settle(_load("_saves").words(id=id)[0], self._machine.encode(value))
 
     def resume(self, on_output: "OnOutput | None" = None) -> Result:
         """Lets the paused run go on. The result has the whole run's output."""

@@ -12,12 +12,20 @@ FLAGS = ["--tool", "pay=tee -a made", "--policy", "policy", "--state", "state"]
 
 
 def other(*args, cwd):
-    return subprocess.run([f"{HUTCH}-other", *args], cwd=cwd, capture_output=True, text=True, timeout=PATIENCE, check=False)
+    return subprocess.run(
+        [f"{HUTCH}-other", *args], cwd=cwd, capture_output=True, text=True, timeout=PATIENCE, check=False
+    )
 
 
 def prepare(folder):
     (folder / "policy").write_text("allow call pay\nask call pay if n == 2\nlimit call pay to 2 calls\n")
-    return hutch("run", *FLAGS, "-e", "require('fs').writeFileSync('f', 'kept'); await pay({n: 1}); var x = Math.random(); x", cwd=folder)
+    return hutch(
+        "run",
+        *FLAGS,
+        "-e",
+        "require('fs').writeFileSync('f', 'kept'); await pay({n: 1}); var x = Math.random(); x",
+        cwd=folder,
+    )
 
 
 def test_a_paused_run_crosses(tmp_path):

@@ -5,9 +5,9 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support import value_of
 
 from hutch import Sandbox, replay
+from support import value_of
 
 VECTORS = Path(__file__).parents[1] / "vectors"
 MAKER = runpy.run_path(str(VECTORS / "make_saves.py"))

@@ -1,4 +1,4 @@
-"""make_saves.py NAME: adds saves of this build to saves/, as NAME-*. Run it once for a release; never replace a file."""
+"""make_saves.py NAME: adds saves of this build to saves/, as NAME-*. Never replace one that is released."""
 
 import sys
 import warnings

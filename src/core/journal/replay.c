@@ -148,7 +148,8 @@ static void act_call(hutch_sandbox *box, const journal_entry *entry)
     broker *b = &box->broker;
     catch_up(box, true);
     call *c = call_dequeue(&b->asked, b->asked.first);
-    if (!expect(box, c && (uint32_t)c->fingerprint == entry->check, "the script does not make the call that it made")) {
+    if (!c || (uint32_t)c->fingerprint != entry->check) {
+        replay_diverge(box, "the script does not make the call that it made");
         call_free(c);
         return;
     }
@@ -166,7 +167,8 @@ static void act_on_call(hutch_sandbox *box, const journal_entry *entry)
                                                                  : &b->waiting;
     call *c = take_call(from, entry->id);
     bool is_answer = entry->number >= MESSAGE_VALUE && entry->number <= MESSAGE_LAST_ANSWER;
-    if (!expect(box, c && (entry->kind != ENTRY_ANSWER || is_answer), "the journal is out of order")) {
+    if (!c || (entry->kind == ENTRY_ANSWER && !is_answer)) {
+        replay_diverge(box, "the journal is out of order");
         call_free(c);
         return;
     }

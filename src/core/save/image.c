@@ -55,7 +55,7 @@ static hutch_status read_heap(hutch_sandbox *box, wire *w, hutch_error *err)
     for (size_t at = 0;;) {
         at += (size_t)wire_number_to(w, heap.len - at);
         bytes changed = wire_bytes(w);
-        if (changed.len == 0 || !wire_expect(w, changed.len <= heap.len - at))
+        if (changed.len == 0 || !wire_expect(w, changed.len <= heap.len - at) || !heap.ptr)
             return HUTCH_OK;
         memcpy(heap.ptr + at, changed.ptr, changed.len);
         at += changed.len;
