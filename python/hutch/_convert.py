@@ -19,6 +19,8 @@ Converter: TypeAlias = Callable[[Any], Any]
 
 DECIMAL_PATTERN = r"^-?[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]{1,4})?$"
 _FRACTION = re.compile(r"\.([0-9]+)")
+_DAY = r"[0-9]{4}-[0-9]{2}-[0-9]{2}"
+_CLOCK = r"([01][0-9]|2[0-3]):[0-9]{2}(:[0-9]{2}(\.[0-9]+)?)?([Zz]|[-+][0-9]{2}:?[0-9]{2})?"
 _MOST_DIGITS = 4000
 
 
@@ -96,9 +98,12 @@ def to_decimal(value: object) -> Decimal:
     expected("a number", value)
 
 
-def _read_iso(read: Callable[[str], Any], value: object, example: str) -> Any:
-    """Python 3.10 reads neither "Z" nor most lengths of fraction, and later ones drop digits past the sixth."""
-    if isinstance(value, str):
+def _read_iso(read: Callable[[str], Any], value: object, form: str, example: str) -> Any:
+    """A rule compares the text, so only a form that sorts by time will do: not "20300131" or "2030-W05-4".
+
+    Python 3.10 reads neither "Z" nor most lengths of fraction, and later ones drop digits past the sixth.
+    """
+    if isinstance(value, str) and re.fullmatch(form, value):
         fraction = _FRACTION.search(value)
         if fraction and fraction[1][6:].strip("0"):
             raise MismatchError(f"can have at most six digits after the seconds, unlike {brief(value)}")
@@ -113,17 +118,17 @@ def _read_iso(read: Callable[[str], Any], value: object, example: str) -> Any:
 def to_datetime(value: object) -> Any:
     if isinstance(value, datetime.datetime):
         return value
-    return _read_iso(datetime.datetime.fromisoformat, value, "2030-01-31T09:30:00Z")
+    return _read_iso(datetime.datetime.fromisoformat, value, f"{_DAY}(T{_CLOCK})?", "2030-01-31T09:30:00Z")
 
 
 def to_date(value: object) -> Any:
     """`new Date("2030-01-31")` is midnight UTC. Any other time of day would be lost."""
     day = value.removesuffix("T00:00:00.000Z") if isinstance(value, str) else value
-    return _read_iso(datetime.date.fromisoformat, day, "2030-01-31")
+    return _read_iso(datetime.date.fromisoformat, day, _DAY, "2030-01-31")
 
 
 def to_time(value: object) -> Any:
-    return _read_iso(datetime.time.fromisoformat, value, "09:30:00")
+    return _read_iso(datetime.time.fromisoformat, value, _CLOCK, "09:30:00")
 
 
 def to_uuid(value: object) -> object:
@@ -133,6 +138,16 @@ def to_uuid(value: object) -> object:
     if isinstance(value, str) and re.fullmatch(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", value):
         return UUID(value)
     expected("a UUID in lower case, with hyphens", value)
+
+
+def path_of(kind: Callable[[str], Any]) -> Converter:
+    """One spelling only: pathlib drops "./" and spare slashes, by which a rule about a path could be dodged."""
+
+    def convert(value: object) -> object:
+        path = kind(value) if type(value) is str else expected("a string", value)
+        return path if path.as_posix() == value else expected(f"written as {brief(path.as_posix())}", value)
+
+    return convert
 
 
 def built_from(kind: Callable[[Any], Any], convert: Converter) -> Converter:

@@ -182,7 +182,7 @@ class Shapes:
             return Shape({"type": "string", "format": "uuid"}, _convert.to_uuid)
         if issubclass(kind, os.PathLike):
             made = kind if issubclass(kind, pathlib.PurePath) else pathlib.Path
-            return Shape(_TEXT.schema, _convert.built_from(made, _TEXT.convert))
+            return Shape(_TEXT.schema, _convert.path_of(made))
         if _annotations.is_named_tuple(kind):
             return self._define(annotation, lambda: self._named_tuple(kind))
         if _pydantic.is_model(kind):

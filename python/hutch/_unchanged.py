@@ -116,7 +116,7 @@ def _same(checked: Any, made: Any) -> bool:
             if isinstance(made, kind):
                 return bool(read(checked) == made)
         if isinstance(made, PurePath):
-            return isinstance(checked, str) and type(made)(checked) == made
+            return bool(checked == made.as_posix())
         if hasattr(made, "unicode_string") and made.path == "/" and f"{checked}/" == str(made):
             return True  # a URL with an empty path
         return _convert.fingerprint(checked) == _convert.fingerprint(made)

@@ -13,6 +13,7 @@ import pydantic
 import pytest
 from typing_extensions import NotRequired, TypedDict
 
+from hutch import Sandbox
 from support import call, error_of, value_of
 
 UTC = timezone.utc
@@ -205,7 +206,7 @@ class Rate(pydantic.BaseModel):
         (bytes, "'test'", "Uint8Array"),
         (uuid.UUID, f"'{ID.upper()}'", "lower case"),
         (dict[int, int], "{'01': 1}", "x['01']"),
-        (set[Path], "['a/b', 'a//b']", "distinct"),
+        (set[Decimal], "['1.0', '1.00']", "distinct"),
         (Doubling, "{amount: 5}", "x.amount was checked as 5"),
         (list[Doubling], "[{amount: 0}, {amount: 5}]", "x[1].amount"),
         (Appending, "{to: []}", "x.to"),
@@ -266,3 +267,35 @@ def test_a_pydantic_field_as_a_default() -> None:
 
     assert value_of(call(tool)) == [3, [7]]
     assert call(tool, "{n: 6}").calls[0].verdict == "invalid"
+
+
+class Export(pydantic.BaseModel):
+    path: Path
+    day: date
+
+
+@pytest.mark.parametrize(
+    ("annotation", "condition", "passes", "dodges"),
+    [
+        (Path, 'x != "/data/key"', "'/data/a'", ["'/data//key'", "'/data/./key'", "'/data/key/'"]),
+        (date, 'x >= "2030-06-01"', "'2030-06-01'", ["'20300101'", "'2030-W01-2'"]),
+        (datetime, 'x < "2030-01-01T09:00"', "'2030-01-01T08:00Z'", ["'2030-01-01 23:00'"]),
+        (time, 'x >= "09:00"', "'09:30'", ["'T03:00'"]),
+        (
+            Export,
+            'x.path != "key" and x.day >= "2030-06-01"',
+            "{path: 'a', day: '2030-06-01'}",
+            ["{path: './key', day: '2030-06-01'}", "{path: 'a', day: '20300101'}"],
+        ),
+    ],
+    ids=str,
+)
+def test_another_spelling_does_not_dodge_a_rule(
+    annotation: object, condition: str, passes: str, dodges: list[str]
+) -> None:
+    got: list[object] = []
+    box = Sandbox({"f": taking(annotation, got)}, policy=f"allow call f if {condition}")
+    for dodge in dodges:
+        assert "ValueError: x" in error_of(box.run(f"await f({{x: {dodge}}})"))
+    value_of(box.run(f"await f({{x: {passes}}})"))
+    assert len(got) == 1
