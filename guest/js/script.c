@@ -36,10 +36,16 @@ static bool is_named_as_typescript(const char *name)
     return extension && (!strcmp(extension, ".ts") || !strcmp(extension, ".mts") || !strcmp(extension, ".cts"));
 }
 
+/* Whether it might compile as it is, and yet need what lib/modules/dialects.js does. */
+static bool needs_a_closer_look(const script *s)
+{
+    return starts_with_fence(s->code) || is_named_as_typescript(s->name) || strstr(s->code, "RegExp.") ||
+           may_have_type_arguments((bytes){ s->code, s->code_len });
+}
+
 static JSValue compile_script(realm *r)
 {
-    if (!starts_with_fence(r->script->code) && !is_named_as_typescript(r->script->name) &&
-        !may_have_type_arguments((bytes){ r->script->code, r->script->code_len })) {
+    if (!needs_a_closer_look(r->script)) {
         JSValue compiled = compile(r, r->script->code, r->script->code_len);
         if (!JS_IsException(compiled))
             return compiled;

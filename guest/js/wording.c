@@ -31,6 +31,8 @@ static const struct {
       "Cannot read private member * from an object whose class did not declare it" },
     { "parent class must be constructor", "Class extends value is not a constructor or null" },
     { "cannot invoke a running generator", "Generator is already running" },
+    { "too many arguments in function call (only * allowed)",
+      "A call takes at most * arguments. Use a loop, reduce() or concat() in place of spreading a long array" },
     { "empty array", "Reduce of empty array with no initial value" },
     { "invalid array length", "offset is out of bounds", " set " },
     { "invalid array length", "Invalid array length" },

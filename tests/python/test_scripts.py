@@ -134,3 +134,14 @@ def test_the_budget_can_be_set() -> None:
     result = Sandbox(limits=Limits(result_chars=1000)).run("console.log('é'.repeat(5000)); 'x'.repeat(5000)")
     assert 500 < len(str(result)) <= 1000
     assert (len(result.stdout), len(result.value)) == (5001, 5000)
+
+
+def test_a_variable_that_hides_a_tool_or_a_global_is_named() -> None:
+    box = Sandbox({"rows": lambda: [1]})
+    assert "`tools.rows`" in box.run("const rows = await rows()").notes[0]
+    assert not box.run("process.missing()").notes
+    box.run("function process() {}; const tools = []")
+    assert "require('node:process')" in box.run("process.cwd()").notes[0]
+    assert value_of(box.run("require('node:process').cwd()")) == "/workspace"
+    assert "without `tools.`" in box.run("await tools.rows()").notes[0]
+    assert value_of(box.run("await rows()")) == [1]

@@ -140,7 +140,25 @@ static JSValue look_for_type_arguments(JSContext *ctx, JSValueConst self, int ar
     return JS_NewBool(ctx, found);
 }
 
+static JSValue call_by_caller(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv, int magic,
+                              JSValueConst *data)
+{
+    engine_site site = engine_call_site(ctx);
+    JSValue place = engine_describe_site(ctx, site);
+    bool is_diverted = JS_IsString(place);
+    JS_FreeValue(ctx, site.function);
+    JS_FreeValue(ctx, place);
+    return JS_IsException(place) ? JS_EXCEPTION : JS_Call(ctx, data[is_diverted], self, argc, argv);
+}
+
+/* divert(original, other) gives a function that is `other` to scripts and `original` to our library. */
+static JSValue divert(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+{
+    return JS_NewCFunctionData(ctx, call_by_caller, 1, 0, 2, argv);
+}
+
 static const JSCFunctionListEntry functions[] = {
+    JS_CFUNC_DEF("divert", 2, divert),
     JS_CFUNC_DEF("mayHaveTypeArguments", 1, look_for_type_arguments),
     JS_CFUNC_MAGIC_DEF("evaluateWrapped", 2, on_text, WRAPPED),
     JS_CFUNC_MAGIC_DEF("runScript", 2, on_text, SCRIPT),

@@ -37,13 +37,26 @@ Object.defineProperty(Math, 'random', plain(core.random));
 const math = binding('math');
 for (const name of Object.getOwnPropertyNames(math)) Math[name] = math[name];
 
-// The engine does not keep these, and undefined would pass for a group that did not match.
+// The engine does not keep these, and undefined would pass for a group that did not match. See last-match.js.
 for (const name of '$1 $2 $3 $4 $5 $6 $7 $8 $9 $& input lastMatch lastParen leftContext rightContext'.split(' ')) {
   const get = () => {
     throw require('errors').unavailable(`RegExp.${name}`, 'use the result of match() or exec()');
   };
   Object.defineProperty(RegExp, name, { get, configurable: true });
 }
+
+// An error's stack is its own property in Node, which JSON.stringify(error, Object.getOwnPropertyNames(error)) relies on.
+const { defineProperty } = Reflect;
+const { getOwnPropertyNames: ownNames } = Object;
+const { isError } = Error;
+Object.assign(Object, {
+  getOwnPropertyNames(object) {
+    const names = ownNames(object);
+    if (!isError(object)) return names;
+    const hasStack = names.includes('stack') || defineProperty(object, 'stack', plain(object.stack));
+    return hasStack ? ['stack', ...names.filter((name) => name !== 'stack')] : names;
+  },
+});
 
 Object.defineProperties(globalThis, { global: plain(globalThis), $last: plain(undefined) });
 Object.setPrototypeOf(globalThis, binding('tools').bareNames(Object.prototype));

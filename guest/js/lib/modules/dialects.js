@@ -10,10 +10,13 @@ function reach(error) {
   return place ? place.line * 2 ** 24 + place.column : 0;
 }
 
-/** For a source that JavaScript might take in another sense, as it does f<T>(x). */
+const countTypeArguments = (text) => text.split('(').filter((part) => part.endsWith('>') && native.mayHaveTypeArguments(`(${part}(`)).length;
+
+/** For a source that JavaScript might take in another sense, as it does f<T>(x). One in a string or comment is no reason. */
 function strippedIfPossible(source, file) {
   try {
-    return require('typescript').strip(source, file);
+    const stripped = require('typescript').strip(source, file);
+    return countTypeArguments(stripped) < countTypeArguments(source) ? stripped : source;
   } catch (error) {
     if (error instanceof SyntaxError) return source;
     throw error;
@@ -22,6 +25,7 @@ function strippedIfPossible(source, file) {
 
 /** Calls `attempt` with the source and, if that has a syntax error, again with its types taken out. */
 function withOrWithoutTypes(source, file, attempt) {
+  if (source.includes('RegExp.') && /RegExp\.(?:\$|input|last[MP]|(?:left|right)Context)/.test(source)) require('last-match');
   if (isTypeScript(file)) return attempt(require('typescript').strip(source, file));
   let plainError;
   try {

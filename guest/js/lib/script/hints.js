@@ -36,10 +36,29 @@ function nearestTool(name) {
   if (message?.includes('Did you mean')) core.note(message);
 }
 
+function isHidden(name) {
+  try {
+    return (0, eval)(name) !== builtins[name];
+  } catch {
+    return true; // declared, but not yet set
+  }
+}
+
+/** A variable outlives its run, so one named as a tool or a global goes on hiding that. */
+function hiddenName({ message }) {
+  const early = /^Cannot access '(.+)' before initialization/.exec(message)?.[1];
+  if (early && binding('tools').kind(early)) core.note(`The variable ${early} hides the tool of that name. Write \`tools.${early}\` for the tool.`);
+  const name = /^(tools|process)\./.exec(message)?.[1];
+  if (!name || !isHidden(name)) return;
+  const remedy = name === 'tools' ? 'Call a tool by its name alone, without `tools.`' : "Use `require('node:process')`";
+  core.note(`This or an earlier script set its own \`${name}\`, which hides the built-in one. ${remedy}.`);
+}
+
 function forError(error, isRejection) {
   const calls = binding('tools').unawaited();
   if (calls) unawaited(calls);
   else if (isRejection && !core.script().isProgram) core.note('A promise was rejected, and nothing awaited or caught it. Put `await` before the call that made it.');
+  if (error instanceof TypeError || error instanceof ReferenceError) hiddenName(error);
   if (!(error instanceof SyntaxError || error instanceof ReferenceError)) return;
   const { code } = core.script();
   const missing = /^(\S+) is not defined/.exec(error.message)?.[1];
