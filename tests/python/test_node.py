@@ -29,7 +29,7 @@ def counter() -> tuple[Sandbox, list[int]]:
         "export * from 'path'; export { join } from 'path'; 'a/b'",
         "export default 'a/b'",
         "export default async function () { return 'a/b' }",
-        "import { join } from 'path';\nexport default async function main() { return f() }\nfunction f() { return join('a', 'b') }",  # noqa: E501
+        "import { join } from 'path';\nexport default async function main() { return f() }\nfunction f() { return join('a', 'b') }",
         "const main = async () => 'a/b';\nexport default main;",
         "export default async (): Promise<string> => 'a/b'",
         "```ts\nimport { join } from 'path';\nconst s: string = join('a', 'b');\nreturn s\n```",
