@@ -1,6 +1,6 @@
-// asyncify.mjs LINKED UNBOOTED GUEST: makes the guest's blocking C resumable. UNBOOTED is the whole result. GUEST is the
+// asyncify.mjs LINKED UNBOOTED GUEST [--asserts]: makes the guest's blocking C resumable. UNBOOTED is the whole result. GUEST is the
 // same without its data, since it starts from the booted image.
-// With HUTCH_ASYNCIFY_ASSERTS set, the guest traps if something waits beneath code that is not instrumented.
+// With --asserts, the guest traps if something waits beneath code that is not instrumented.
 import { readFileSync, writeFileSync } from 'node:fs';
 import { importFile } from './lib/dependencies.mjs';
 
@@ -18,6 +18,17 @@ function uninstrumented(binaryen, module) {
   return listed;
 }
 
+/** The two functions that switch fibers are the only ones meant to see the state change under them. */
+function dropAsserts(binaryen, module, expression) {
+  if ([binaryen.NopId, binaryen.UnreachableId, binaryen.ConstId].includes(binaryen.getExpressionId(expression))) return;
+  const info = binaryen.getExpressionInfo(expression);
+  if (info.id === binaryen.IfId && binaryen.emitText(info.condition).includes('__asyncify_state')) {
+    binaryen.If.setCondition(expression, module.i32.const(0));
+  }
+  const parts = [info.children, info.body, info.condition, info.ifTrue, info.ifFalse, info.value];
+  for (const part of parts.flat()) if (part) dropAsserts(binaryen, module, part);
+}
+
 function withoutData(wasm) {
   const kept = [wasm.subarray(0, 8)];
   for (let start = 8, end; start < wasm.length; start = end) {
@@ -33,7 +44,7 @@ function withoutData(wasm) {
   return Buffer.concat(kept);
 }
 
-const [linked, unbooted, guest] = process.argv.slice(2);
+const [linked, unbooted, guest, flag] = process.argv.slice(2);
 const binaryen = await importFile('binaryen/index.js');
 const module = binaryen.readBinary(readFileSync(linked));
 module.setFeatures(FEATURES.reduce((all, name) => all | binaryen.Features[name], 0));
@@ -42,8 +53,11 @@ binaryen.setShrinkLevel(0);
 binaryen.setDebugInfo(false);
 binaryen.setPassArgument('asyncify-ignore-imports', '1');
 binaryen.setPassArgument('asyncify-removelist', uninstrumented(binaryen, module).join(','));
-if (process.env.HUTCH_ASYNCIFY_ASSERTS) binaryen.setPassArgument('asyncify-asserts', '1');
+if (flag === '--asserts') binaryen.setPassArgument('asyncify-asserts', '1');
 module.runPasses(['strip-dwarf', 'strip-producers', 'asyncify']);
+for (const name of flag === '--asserts' ? ['fiber_resume', 'fiber_suspend'] : []) {
+  dropAsserts(binaryen, module, binaryen.Function.getBody(module.getFunction(name)));
+}
 for (const name of [...BOUNDARIES, 'asyncify_start_unwind', 'asyncify_stop_unwind', 'asyncify_start_rewind', 'asyncify_stop_rewind', 'asyncify_get_state']) {
   module.removeExport(name);
 }

@@ -41,7 +41,7 @@ static bool list_sequence(shell *sh, span inside, strings *out)
     *to = 0;
     to += 2;
     char *by = strstr(to, "..");
-    int64_t first = *from, last = *to, step = 1;
+    int64_t first = (unsigned char)*from, last = (unsigned char)*to, step = 1;
     if (by)
         *by = 0;
     bool letters = is_letter(*from) && !from[1] && is_letter(*to) && !to[1];
@@ -102,7 +102,7 @@ static strings combine(shell *sh, const strings *heads, span middle, const strin
 
 strings sh_expand_braces(shell *sh, const char *raw)
 {
-    sh_check_stack("a brace expansion");
+    sh_check_stack();
     strings nothing = { 0 };
     strings_add(&sh->scratch, &nothing, "");
     strings words = nothing;

@@ -117,7 +117,7 @@ static int test_arithmetic(shell *sh, const char *left, const char *op, const ch
 {
     int64_t a, b;
     sh->builtin = "[[";
-    bool holds = sh_arithmetic(sh, left, &a) && sh_arithmetic(sh, right, &b) && sh_test_numbers(a, op, b);
+    bool holds = sh_arithmetic(sh, left, NULL, &a) && sh_arithmetic(sh, right, NULL, &b) && sh_test_numbers(a, op, b);
     sh->builtin = NULL;
     return !holds;
 }
@@ -142,7 +142,7 @@ static int test_leaf(shell *sh, const node *n, const char *negation)
     if (is_regex)
         return test_regex(sh, left, right);
     if (is_pattern)
-        return pattern_match(span_of(right), span_of(left), sh_pattern_flags(sh, true) | PATTERN_EXTGLOB) ==
+        return pattern_match(span_of(right), span_of(left), sh_text_flags(sh, left, true) | PATTERN_EXTGLOB) ==
                (*op == '!');
     if (*op != '-')
         return !(*op == '<' ? strcmp(left, right) < 0 : strcmp(left, right) > 0);
@@ -153,7 +153,7 @@ int sh_test_condition(shell *sh, const node *n)
 {
     if (n->kind == NODE_TEST)
         return test_leaf(sh, n, "");
-    sh_check_stack("a condition");
+    sh_check_stack();
     if (n->kind == NODE_NOT)
         return !(n->first->kind == NODE_TEST ? test_leaf(sh, n->first, "! ") : sh_test_condition(sh, n->first));
     for (n = n->first;; n = n->next) {

@@ -3,6 +3,7 @@
 
 #include "commands/lib/pattern.h"
 #include "commands/lib/utf8.h"
+#include "kernel/host.h"
 #include "shell/run.h"
 #include "shell/variables.h"
 
@@ -12,6 +13,15 @@ static void add_escaped(draft *out, span text, const char *specials)
 {
     for (size_t i = 0; i < text.len; i++) {
         if (!is_name_char(text.ptr[i]) && one_of(text.ptr[i], specials))
+            draft_char(out, '\\');
+        draft_char(out, text.ptr[i]);
+    }
+}
+
+static void add_all_escaped(draft *out, span text)
+{
+    for (size_t i = 0; i < text.len; i++) {
+        if ((unsigned char)text.ptr[i] < 0x80)
             draft_char(out, '\\');
         draft_char(out, text.ptr[i]);
     }
@@ -128,6 +138,8 @@ void sh_emit(expansion *e, span text, bool quoted)
         add_split(e, text);
     else if (e->mode == AS_ARITHMETIC && e->brackets > 0)
         add_escaped(&e->field, text, "[]$`\\\"'@*");
+    else if (quoted && e->mode == AS_PATTERN && e->sh->option[SET_XTRACE])
+        add_all_escaped(&e->field, text); /* as bash shows it */
     else if (quoted && e->mode == AS_PATTERN)
         add_escaped(&e->field, text, PATTERN_SPECIALS);
     else if (quoted && e->mode == AS_REGEX && !in_regex_brackets(&e->field))
@@ -191,10 +203,12 @@ static void emit_parts(expansion *e, const word *w, bool quoted, bool splits_tex
 
 static void emit_double_quotes(expansion *e, const word *inner)
 {
-    bool outer = e->saw_no_items;
+    bool outer = e->saw_no_items, started = e->started;
+    size_t count = e->fields ? e->fields->count : 0;
     e->saw_no_items = false;
     emit_parts(e, inner, e->mode != AS_ARITHMETIC, false);
-    e->started |= !e->saw_no_items;
+    /* "$@" without items is no field, even with empty text beside it. */
+    e->started = started || !e->saw_no_items || e->field.len || e->fields->count != count;
     e->saw_no_items = outer;
 }
 
@@ -203,10 +217,12 @@ static void emit_substitution(expansion *e, const part *each, bool quoted)
     shell *sh = e->sh;
     const char *text = NULL;
     if (each->kind == PART_ARITHMETIC) {
-        text = pool_number(&sh->scratch, sh_calculate(sh, sh_expand(sh, each->inner, AS_ARITHMETIC)));
+        text = pool_number(&sh->scratch, sh_calculate_word(sh, each->inner));
     } else if (each->kind == PART_COMMAND || each->kind == PART_BACKQUOTES) {
         text = sh_substitute(sh, each->command, each->text);
     } else if (each->kind == PART_BAD) {
+        if (one_of(each->text[2], " \t\n|"))
+            host_note("${ command; } is from bash 5.3, and this shell follows 5.2. Use $(command).");
         sh_abandon(sh, "%s: bad substitution", each->text);
     } else if (each->kind == PART_TILDE) {
         text = home_of(sh, each->text);
@@ -222,7 +238,7 @@ static void emit_substitution(expansion *e, const part *each, bool quoted)
 
 static void emit_parts(expansion *e, const word *w, bool quoted, bool splits_text)
 {
-    sh_check_stack("a substitution");
+    sh_check_stack();
     for (const part *each = w->parts; each && !e->sh->flow; each = each->next) {
         if (each->kind == PART_TEXT && splits_text)
             sh_emit(e, (span){ each->text, each->len }, quoted);
@@ -239,13 +255,34 @@ static void emit_parts(expansion *e, const word *w, bool quoted, bool splits_tex
 
 void sh_emit_operand(expansion *e, const word *w, bool quoted)
 {
+    bool outer = e->saw_no_items;
     emit_parts(e, w, quoted, true);
+    e->saw_no_items = outer;
+}
+
+/* The value of a word that is only "$name", or only $name if `is_quoted` allows that. Otherwise NULL. */
+static const char *lone_value(shell *sh, const word *w, bool is_quoted)
+{
+    const part *only = w->parts;
+    if (only && !only->next && only->kind == PART_DOUBLE_QUOTES)
+        only = only->inner->parts;
+    else if (!is_quoted)
+        return NULL;
+    if (!only || only->next)
+        return NULL;
+    if (only->kind == PART_ARITHMETIC)
+        return pool_number(&sh->scratch, sh_calculate_word(sh, only->inner));
+    span text = only->kind == PART_PARAMETER ? sh_plain_value(sh, only->parameter) : (span){ 0 };
+    return text.ptr ? pool_copy(&sh->scratch, text.ptr, text.len) : NULL;
 }
 
 const char *sh_expand(shell *sh, const word *w, expansion_mode mode)
 {
     if (w->literal && (mode == AS_STRING || !w->parts || (!w->parts->next && w->parts->kind == PART_TEXT)))
         return w->literal;
+    const char *value = (mode == AS_STRING || mode == AS_ARITHMETIC) && !sh->flow ? lone_value(sh, w, true) : NULL;
+    if (value)
+        return value;
     expansion e = { .sh = sh, .mode = mode, .field.pool = &sh->scratch };
     emit_parts(&e, w, false, false);
     return draft_done(&e.field);
@@ -253,6 +290,11 @@ const char *sh_expand(shell *sh, const word *w, expansion_mode mode)
 
 static void expand_one(shell *sh, const word *w, strings *out)
 {
+    const char *value = lone_value(sh, w, false);
+    if (value) {
+        strings_add(&sh->scratch, out, value);
+        return;
+    }
     expansion e = { .sh = sh, .fields = out, .field.pool = &sh->scratch, .pattern.pool = &sh->scratch };
     e.may_glob = w->may_glob && !sh->option[SET_NOGLOB];
     emit_parts(&e, w, false, false);
@@ -322,7 +364,9 @@ void sh_expand_fields(shell *sh, const word *w, strings *out)
             else if (*text)
                 strings_add(&sh->scratch, out, text);
         }
-    } else if (w->is_assignment || (w->literal && !w->may_glob)) {
+    } else if (w->literal && (w->is_assignment || !w->may_glob)) {
+        strings_add(&sh->scratch, out, w->literal);
+    } else if (w->is_assignment) {
         strings_add(&sh->scratch, out, sh_expand(sh, w, AS_STRING));
     } else {
         expand_one(sh, w, out);

@@ -51,6 +51,9 @@ void sh_emit_items(expansion *e, const strings *items, bool star, bool quoted);
 void sh_emit_operand(expansion *e, const word *w, bool quoted);
 void sh_emit_parameter(expansion *e, const parameter *p, bool quoted);
 
+/* The value of $name or $1 where that is just a string that is set. Otherwise the pointer is NULL. */
+span sh_plain_value(shell *sh, const parameter *p);
+
 /* The first character of $IFS. */
 span sh_joiner(shell *sh);
 
@@ -64,6 +67,8 @@ size_t sh_glob(shell *sh, const char *pattern, strings *out);
 
 /* Flags for pattern_match(). */
 unsigned sh_pattern_flags(const shell *sh, bool may_fold_case);
+/* Those for matching `text` in case, [[ ]] or a parameter, where the locale counts. */
+unsigned sh_text_flags(shell *sh, const char *text, bool may_fold_case);
 char *sh_unescape(shell *sh, span pattern);
 
 /* `op` and `detail` are as in a parameter. */

@@ -9,20 +9,23 @@
 /* A task that waits saves all its frames, and there is only so much room for them. */
 enum { DEEPEST_COMMANDS = 12000 };
 
-bool sh_announce(shell *sh, const node *n)
+static void note_command(shell *sh, const node *n)
 {
     sh->line = n->line;
-    if (sh->running_traps && !sh->trap_live[TRAP_DEBUG])
-        return true;
-    if (!sh->running_traps) {
-        unit *u = sh_unit(sh);
-        if (u != sh->command_unit) {
-            u->users++;
-            sh_unit_release(sh->command_unit);
-            sh->command_unit = u;
-        }
-        sh->command = n;
+    if (sh->running_traps)
+        return;
+    unit *u = sh_unit(sh);
+    if (u != sh->command_unit) {
+        u->users++;
+        sh_unit_release(sh->command_unit);
+        sh->command_unit = u;
     }
+    sh->command = n;
+}
+
+bool sh_announce(shell *sh, const node *n)
+{
+    note_command(sh, n);
     bool skips = sh->trap_live[TRAP_DEBUG] && sh_run_trap(sh, TRAP_DEBUG) && sh->kept.shopt[SHOPT_EXTDEBUG];
     return !skips && !sh->flow;
 }
@@ -89,7 +92,7 @@ static void run_if(shell *sh, const node *n)
 static bool clause_matches(shell *sh, const node *clause, span text)
 {
     for (const word *w = clause->words; w && !sh->flow; w = w->next)
-        if (pattern_match(span_of(sh_expand(sh, w, AS_PATTERN)), text, sh_pattern_flags(sh, true)))
+        if (pattern_match(span_of(sh_expand(sh, w, AS_PATTERN)), text, sh_text_flags(sh, text.ptr, true)))
             return true;
     return false;
 }
@@ -124,7 +127,7 @@ static void run_arithmetic(shell *sh, const node *n)
         sh_trace(sh, "(( %s ))", text);
     int64_t value;
     sh->builtin = "((";
-    bool is_true = sh_arithmetic(sh, text, &value) && value;
+    bool is_true = sh_arithmetic(sh, text, n->words->formula, &value) && value;
     sh->builtin = NULL;
     sh_conclude(sh, !is_true);
 }
@@ -236,7 +239,7 @@ static void run_redirected(shell *sh, const node *n)
 static void run_subshell(shell *sh, const node *n)
 {
     int pid = sh_start_child(sh, (child_plan){ n, NULL, -1, -1, -1, CHILD_SUBSHELL });
-    sh->line = n->line;
+    note_command(sh, n);
     sh_conclude(sh, sh_wait_child(sh, pid));
 }
 
@@ -246,8 +249,8 @@ void sh_run(shell *sh, const node *n)
         return;
     task_poll();
     if (++sh->nesting > DEEPEST_COMMANDS)
-        sh_too_deep("a function or command");
-    sh_check_stack("a function or command");
+        sh_too_deep();
+    sh_check_stack();
     pool_mark mark = pool_save(&sh->scratch);
     size_t saved = sh->saved.len;
     if (n->kind == NODE_SIMPLE)

@@ -32,6 +32,8 @@ static int run_child(void *arg)
     const node *n = c->plan.command;
     if (!n)
         sh_exit(sh, sh_run_code(sh, &(code_source){ .code = c->plan.code, .line = sh->line, .is_last = true }));
+    if (c->plan.kind == CHILD_PART || c->plan.kind == CHILD_BACKGROUND)
+        sh->lone = n;
     if (n->kind == NODE_SUBSHELL) {
         sh->line = n->line;
         sh->loops = 0;
@@ -99,9 +101,14 @@ static void prepare_child(shell *sh, const shell *parent, const child_plan *plan
     }
 }
 
+size_t sh_stack_size(void)
+{
+    return task_count() < ROOMY_TASKS ? SHELL_STACK_SIZE : CROWDED_STACK_SIZE;
+}
+
 int sh_start_child(shell *sh, child_plan plan)
 {
-    task *t = task_spawn(run_child, NULL, task_count() < ROOMY_TASKS ? SHELL_STACK_SIZE : CROWDED_STACK_SIZE);
+    task *t = task_spawn(run_child, NULL, sh_stack_size());
     task *self = task_enter(t);
     child *c = task_alloc(sizeof *c);
     *c = (child){ sh_copy(sh), plan };
@@ -162,6 +169,7 @@ void sh_run_pipeline(shell *sh, const node *n)
         statuses[i] = (char)sh_wait_child(sh, pids[i]);
     if (sh->flow)
         return;
+    sh->line = n->line;
     sh->status = 0;
     for (size_t i = 0; i < count; i++)
         if (statuses[i] || !sh->option[SET_PIPEFAIL])

@@ -6,6 +6,7 @@
 typedef struct node node;
 typedef struct word word;
 typedef struct table table;
+typedef struct formula formula;
 
 /* A NUL follows the text. */
 typedef struct {
@@ -71,9 +72,10 @@ typedef struct assignment {
 struct word {
     word *next;
     part *parts;
-    const char *raw;     /* as it was written */
-    const char *literal; /* the value, if nothing in the word expands */
-    assignment *list;    /* for the operand name=(...) of declare and its kin */
+    const char *raw;        /* as it was written */
+    const char *literal;    /* the value, if nothing in the word expands */
+    const formula *formula; /* of an arithmetic expression or a subscript, if `literal` is one */
+    assignment *list;       /* for the operand name=(...) of declare and its kin */
     bool has_braces, may_glob;
     bool is_assignment; /* an operand of declare and its kin that is neither split nor matched against files */
 };
@@ -218,11 +220,11 @@ const char *sh_closing_bracket(const char *open);
 void sh_print_command(draft *out, const node *n);
 void sh_print_function(draft *out, const char *name, const node *body);
 
-/* Ends the run, since `what` nests too deeply. */
-_Noreturn void sh_too_deep(const char *what);
+/* Ends the run, at the limit on nesting. */
+_Noreturn void sh_too_deep(void);
 
-static inline void sh_check_stack(const char *what)
+static inline void sh_check_stack(void)
 {
     if (task_stack_low())
-        sh_too_deep(what);
+        sh_too_deep();
 }

@@ -20,14 +20,14 @@ typedef struct {
 } prompt;
 
 /* The entry will be run again with more lines, so it must have done nothing. */
-static bool wants_more(hutch_result *result)
+static bool wants_more(const prompt *p, hutch_result *result)
 {
-    static const char phrase[] = "unexpected end of input";
+    const char *phrase = p->style->lang == HUTCH_LANG_SH ? "unexpected end of file" : "unexpected end of input";
     if (hutch_result_status(result) != HUTCH_RAN_ERROR || report_part(result, HUTCH_RESULT_STDOUT).len ||
         report_part(result, HUTCH_RESULT_CALLS).len > 2)
         return false;
     for (const char *at = report_part(result, HUTCH_RESULT_ERROR).ptr; *at && *at != '\n'; at++)
-        if (strncasecmp(at, phrase, sizeof phrase - 1) == 0)
+        if (strncasecmp(at, phrase, strlen(phrase)) == 0)
             return true;
     return false;
 }
@@ -61,7 +61,7 @@ static bool run_entry(prompt *p)
         p->status = STATUS_TROUBLE;
         return false;
     }
-    if (s->stop == STOP_NONE && wants_more(result)) {
+    if (s->stop == STOP_NONE && wants_more(p, result)) {
         hutch_result_free(p->unfinished);
         p->unfinished = result;
         return true;
@@ -89,6 +89,15 @@ static bool asks_to_leave(prompt *p, const char *line)
     return true;
 }
 
+/* A shell would run a line that ends in a backslash as if nothing followed. */
+static bool is_continued(const char *line)
+{
+    size_t len = strlen(line), backslashes = 0;
+    while (backslashes < len && line[len - backslashes - 1] == '\\')
+        backslashes++;
+    return backslashes % 2;
+}
+
 static bool take_line(prompt *p)
 {
     const char *line;
@@ -112,7 +121,7 @@ static bool take_line(prompt *p)
         p->status = STATUS_TROUBLE;
         return complain("out of memory");
     }
-    return run_entry(p);
+    return (p->style->lang == HUTCH_LANG_SH && is_continued(line)) || run_entry(p);
 }
 
 int prompt_run(const settings *given, const prompt_style *style)

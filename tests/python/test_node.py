@@ -1,9 +1,9 @@
 """Node's modules in a sandbox that lasts for many runs, with tools. tests/cases/node/ compares programs with Node."""
 
 import pytest
-from support import error_of, value_of
 
 from hutch import Limits, Sandbox
+from support import error_of, value_of
 
 
 def counter() -> tuple[Sandbox, list[int]]:
@@ -29,7 +29,7 @@ def counter() -> tuple[Sandbox, list[int]]:
         "export * from 'path'; export { join } from 'path'; 'a/b'",
         "export default 'a/b'",
         "export default async function () { return 'a/b' }",
-        "import { join } from 'path';\nexport default async function main() { return f() }\nfunction f() { return join('a', 'b') }",  # noqa: E501
+        "import { join } from 'path';\nexport default async function main() { return f() }\nfunction f() { return join('a', 'b') }",
         "const main = async () => 'a/b';\nexport default main;",
         "export default async (): Promise<string> => 'a/b'",
         "```ts\nimport { join } from 'path';\nconst s: string = join('a', 'b');\nreturn s\n```",
@@ -58,8 +58,15 @@ def test_a_default_export_runs_once(code: str) -> None:
 
 def test_imports_and_exports_outlive_a_run(box: Sandbox) -> None:
     for _ in range(2):
-        value_of(box.run("import { sep } from 'path'; export class K {}; export let n = 1; export default function f() {}"))
+        value_of(
+            box.run("import { sep } from 'path'; export class K {}; export let n = 1; export default function f() {}")
+        )
     assert value_of(box.run("[sep, K.name, n, f.name]")) == ["/", "K", 1, "f"]
+
+
+def test_a_script_may_end_by_exporting_functions(box: Sandbox) -> None:
+    assert value_of(box.run("function f() { return 1 }\nmodule.exports = { f };")) is None
+    assert value_of(box.run("module.exports = { f }; module.exports.f()")) == 1
 
 
 def test_lines_keep_their_numbers(box: Sandbox) -> None:
@@ -145,6 +152,12 @@ def test_node_in_the_shell_calls_tools() -> None:
     assert box.run(script, lang="sh").stdout == "40\n"
 
 
+def test_node_reads_input_that_waits_for_a_tool() -> None:
+    box, _ = counter()
+    script = """tool double --n 3 | node -p 'JSON.parse(fs.readFileSync(0)) + 1'"""
+    assert box.run(script, lang="sh").stdout == "7\n"
+
+
 def test_an_error_in_node_is_only_its_own() -> None:
     result = Sandbox().run("node -e 'throw 1' 2>/dev/null || echo caught", lang="sh")
     assert (result.status, result.stdout, result.error) == ("ok", "caught\n", None)
@@ -156,6 +169,8 @@ def test_a_synchronous_child_makes_no_call_and_an_awaited_one_does() -> None:
     refused = box.run("cp.execSync(line + ' 2>/dev/null')")
     assert (refused.status, seen) == ("error", [])
     assert "await" in " ".join(refused.notes)
+    assert "await" in error_of(box.run("cp.execSync('tool double --n 1')"))
+    assert seen == []
     assert value_of(box.run("(await require('util').promisify(cp.exec)(line)).stdout")) == "8\n"
 
 

@@ -10,11 +10,16 @@ typedef struct {
     int depth;
 } matcher;
 
+static size_t decode(const char *text, size_t len, unsigned flags, uint32_t *c)
+{
+    return utf8_decode(text, flags & PATTERN_BYTES ? 1 : len, c);
+}
+
 static const char *take_char(const char *p, const char *end, unsigned flags, uint32_t *c)
 {
     if (*p == '\\' && p + 1 < end && !(flags & PATTERN_NO_ESCAPE))
         p++;
-    return p + utf8_decode(p, (size_t)(end - p), c);
+    return p + decode(p, (size_t)(end - p), flags, c);
 }
 
 /* If `p` is at [:name:], [.name.] or [=name=], with `mark` inside the brackets, returns what follows it. */
@@ -85,14 +90,14 @@ static size_t wild_step(const matcher *m, size_t at)
     if (at == m->text.len || at_hidden_dot(m, at) || (m->flags & PATTERN_PATHNAME && m->text.ptr[at] == '/'))
         return 0;
     uint32_t c;
-    return utf8_decode(m->text.ptr + at, m->text.len - at, &c);
+    return decode(m->text.ptr + at, m->text.len - at, m->flags, &c);
 }
 
 /* Matches the one-character item at *p, and moves *p past it. Returns the bytes of text matched, or 0. */
 static size_t match_one(const matcher *m, const char **p, const char *end, size_t at)
 {
     uint32_t c = 0, wanted;
-    size_t size = at < m->text.len ? utf8_decode(m->text.ptr + at, m->text.len - at, &c) : 0;
+    size_t size = at < m->text.len ? decode(m->text.ptr + at, m->text.len - at, m->flags, &c) : 0;
     bool matched = true;
     const char *after = **p == '?' ? *p + 1 : **p == '[' ? match_bracket(*p, end, m->flags, c, &matched) : NULL;
     if (after) {
@@ -301,9 +306,15 @@ bool pattern_match(span pattern, span text, unsigned flags)
 ssize_t pattern_match_start(span pattern, span text, unsigned flags, bool longest)
 {
     matcher m = { text, flags, 0 };
-    if (pattern.len == 0)
-        return 0;
-    places found = match_from(&m, pattern.ptr, pattern.ptr + pattern.len, 0);
+    const char *p = pattern.ptr, *end = p + pattern.len;
+    /* Up to a star or a group there is only one way to match. */
+    size_t at = 0;
+    for (size_t size; p < end && *p != '*' && !group_end(p, end, flags); at += size)
+        if (!(size = match_one(&m, &p, end, at)))
+            return -1;
+    if (p == end)
+        return (ssize_t)at;
+    places found = match_from(&m, p, end, at);
     ssize_t len = found.count ? (ssize_t)found.at[longest ? found.count - 1 : 0] : -1;
     task_free(found.at);
     return len;

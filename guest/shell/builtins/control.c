@@ -125,7 +125,7 @@ int builtin_source(shell *sh, call *c)
     const char *path = find_source(sh, c->argv[0]);
     int error = sh_read_script(path, &code);
     if (error)
-        return sh_error(sh, "%s: %s", path, sys_strerror(error));
+        return sh_special_failure(sh, sh_error(sh, "%s: %s", path, sys_strerror(error)));
     strings arguments = sh->arguments;
     void *owned_arguments = sh->owned_arguments;
     if (c->argc > 1) {
@@ -169,7 +169,7 @@ int builtin_exec(shell *sh, call *c)
 int builtin_builtin(shell *sh, call *c)
 {
     const builtin *b = c->argc ? sh_enabled_builtin(sh, c->argv[0]) : NULL;
-    sh_check_stack("a command");
+    sh_check_stack();
     if (b)
         return sh_run_builtin(sh, b, c->argv, c->argc);
     return c->argc && sh_error(sh, "builtin: %s: not a shell builtin", c->argv[0]);
@@ -182,7 +182,7 @@ int builtin_let(shell *sh, call *c)
         return sh_error(sh, "expression expected");
     int64_t value = 0;
     for (char **each = c->argv; *each; each++)
-        if (!sh_arithmetic(sh, *each, &value))
+        if (!sh_arithmetic(sh, *each, NULL, &value))
             return 1;
     return value == 0;
 }
