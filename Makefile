@@ -41,6 +41,7 @@ test-integrations: all
 	$(BIN)/python -m pytest -q tests/shipping
 
 bench: all
+	@$(NINJA) journal-cost
 	@$(BIN)/python bench/run.py $(BENCH)
 
 # FILES="a.c b.py" takes only those.

@@ -8,6 +8,9 @@ set_source_files_properties(${CMAKE_BINARY_DIR}/other.S PROPERTIES COMPILE_OPTIO
 add_executable(hutch-other EXCLUDE_FROM_ALL ${CMAKE_BINARY_DIR}/other.S)
 target_link_libraries(hutch-other PRIVATE command objects ${WASMTIME_DIR}/libhutch_runtime.a support)
 
+add_executable(journal-cost EXCLUDE_FROM_ALL bench/journal_cost.c)
+target_link_libraries(journal-cost PRIVATE objects engine support)
+
 # The rest is built under ASan and UBSan.
 set(SANITIZE -fsanitize=address,undefined -fno-sanitize-recover=all)
 add_library(sanitized INTERFACE)
