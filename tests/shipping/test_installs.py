@@ -39,7 +39,7 @@ def test_a_git_url_and_the_wheel_that_it_makes(tmp_path):
     commit = run("git", "rev-parse", "HEAD", cwd=ROOT).strip()
     for name in ("from-git", "from-wheel"):
         (tmp_path / name).mkdir()
-    check_pip_install(tmp_path / "from-git", "--cache-dir", tmp_path / "cache", f"hutch @ git+{ROOT.as_uri()}@{commit}")
+    check_pip_install(tmp_path / "from-git", "--cache-dir", tmp_path / "cache", f"hutch @ git+file://localhost{ROOT}@{commit}")
     (wheel,) = tmp_path.glob("cache/**/hutch-*-cp310-abi3-*.whl")
     with zipfile.ZipFile(wheel) as archive:
         (licences,) = (name for name in archive.namelist() if name.endswith("THIRD-PARTY-LICENSES.txt"))
