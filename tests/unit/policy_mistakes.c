@@ -184,17 +184,16 @@ static void test_options(void)
 }
 
 /* Whatever is cut from a policy or spliced into it, the result is a policy or an error with a place. */
-static void test_damaged_policies(void)
+static void test_damaged_policy(const char *whole)
 {
-    static const char whole[] = "allow call stripe.* if not (customer.country in [\"é\", $most] or amount>=1.5e3)\n"
-                                "limit call t to $most a[*][\"b\"] per c after call t\nask call t if p under $home #x";
     uint64_t seed = 5;
+    size_t len = strlen(whole);
     for (int i = 0; i < 5000; i++) {
-        char text[sizeof whole];
-        memcpy(text, whole, sizeof whole);
+        char text[256];
+        snprintf(text, sizeof text, "%s", whole);
         for (int n = 0; n < 2; n++)
-            text[check_random(&seed, sizeof whole - 1)] = whole[check_random(&seed, sizeof whole - 1)];
-        text[check_random(&seed, sizeof whole)] = 0;
+            text[check_random(&seed, len)] = whole[check_random(&seed, len)];
+        text[check_random(&seed, len + 1)] = 0;
         hutch_error err = error_in(text);
         CHECK(err.status == HUTCH_OK || (err.status == HUTCH_BAD_POLICY && err.line && err.column));
     }
@@ -206,7 +205,10 @@ int main(void)
     test_each_mistake();
     test_the_line_is_shown();
     test_options();
-    test_damaged_policies();
+    test_damaged_policy("allow call stripe.* if not (customer.country in [\"é\", $most] or amount>=1.5e3)\n"
+                        "limit call t to $most a[*][\"b\"] per c after call t\nask call t if p under $home #x");
+    test_damaged_policy("allow fetch GET,PUT https://*.a.test:*/%2a;b/**\nallow read \"/é d/[a-z]*\" after read /**\n"
+                        "allow fetch http://[::1]:8/ if $role == \"x\"\ndeny env A_*");
     tools_free(all);
     return check_summary();
 }
