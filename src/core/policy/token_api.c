@@ -1,8 +1,9 @@
 /* Making keys, and issuing, narrowing and inspecting tokens. */
+#include "core/base/sized.h"
 #include "core/base/utf8.h"
+#include "core/platform.h"
 #include "core/policy/policy.h"
 #include "core/policy/token.h"
-#include "core/run/sandbox.h"
 
 #include <sodium/crypto_sign_ed25519.h>
 #include <sodium/utils.h>

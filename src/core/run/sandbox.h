@@ -1,6 +1,7 @@
 /* The sandbox and its run in progress, as the files of this folder share them. */
 #pragma once
 
+#include "core/base/sized.h"
 #include "core/audit/stream.h"
 #include "core/files/mounts.h"
 #include "core/journal/journal.h"
@@ -102,9 +103,6 @@ struct hutch_sandbox {
     bool stepping;
     atomic_bool interrupted;
 };
-
-/* Copies a struct that starts with its size. A shorter one gets zeros; a longer one must have zeros in the rest. */
-hutch_status read_sized(void *to, size_t size, const void *from, const char *what, hutch_error *err);
 
 /* Adds to the journal, or stops the run and returns false. */
 bool sandbox_record(hutch_sandbox *box, const journal_entry *entry);
