@@ -229,7 +229,8 @@ bool loop_step(realm *r)
         drain(r);
     l->was_busy |= acted;
     bool is_watching = !JS_IsUndefined(l->poll) && ask(r, l->poll, false), wants_turn = !JS_IsUndefined(l->turn);
-    if (acted || (wants_turn && !l->turn_ms))
+    bool only_awaits_calls = r->calls.waiting && !task_has_answer() && !wants_turn && JS_IsUndefined(l->poll);
+    if ((acted && !only_awaits_calls) || (wants_turn && !l->turn_ms))
         task_step_again();
     else if (wants_turn)
         task_wake_at(l->turn_ms);

@@ -181,3 +181,8 @@ guest_message host_call_tool(const char *name, const char *json, size_t json_len
     task_answer_free(answer);
     return kind;
 }
+
+bool task_has_answer(void)
+{
+    return kernel.current->first_answer != NULL;
+}

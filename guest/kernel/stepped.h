@@ -52,6 +52,8 @@ typedef struct task_answer {
 /* Calls a tool without waiting. Its answer will carry `tag`. */
 void task_start_call(uint32_t tag, const char *name, size_t name_len, const char *json, size_t json_len);
 
+bool task_has_answer(void);
+
 /* The oldest answer, or NULL. Release it with task_answer_free(). */
 task_answer *task_take_answer(void);
 void task_answer_free(task_answer *answer);

@@ -32,6 +32,11 @@ def drive(
     inline_allowed = ticket.loop is None
     try:
         while type(event) is not Result or (on_ask is not None and event.status == "paused"):
+            made = None
+            if inline_allowed and flight is None and type(event) is tuple:
+                event, made = machine.serve(handlers, event)
+                if type(event) is Result:
+                    continue
             if type(event) is tuple:
                 call_id, index, args = event
                 handler = handlers[index]
@@ -39,7 +44,7 @@ def drive(
                 call = None if context is None else Call(dict(context), machine.idempotency_key(call_id))
                 if handler.inline and inline_allowed:
                     try:
-                        value = handler.invoke(handler.fn, args, call)
+                        value = handler.invoke(handler.fn, args, call) if made is None else made
                         finished = type(value) in _NEVER_AWAITABLE or not needs_loop(value)
                         answer: bytes | str = machine.encode(value) if finished else b""
                     except Exception as problem:

@@ -81,6 +81,9 @@ class Machine:
     def step(self) -> Result | tuple[int, int, dict[str, Any]] | float | int:
         """The result; a call's id, tool and arguments; the seconds to wait; or the id of an abandoned call."""
 
+    def serve(self, handlers: tuple[object, ...], event: Any, /) -> tuple[Any, Any]:
+        """Answers calls while it can. Gives the first other event, and the value if that call was made and not answered."""
+
     def stop(self) -> None:
         """Ends the run in progress, if any, and drops its result."""
 

@@ -246,6 +246,8 @@ def _by_keyword(parameters: _Parameters, shapes: dict[str, Shape], rest: Shape, 
         leading = [args.pop(name, default) for name, default in positional if name in args or default is not ABSENT]
         return fn(*leading, **args)
 
+    if simple:
+        vars(invoke)["exact"] = exact  # arguments of just these types may skip it
     return invoke
 
 

@@ -21,7 +21,7 @@ Declaration: TypeAlias = tuple[bytes, bytes | None, bytes | None, bytes | None, 
 class Handler:
     """One tool of one sandbox."""
 
-    __slots__ = ("context", "fn", "inline", "invoke", "is_async")
+    __slots__ = ("context", "direct", "fn", "inline", "invoke", "is_async")
 
     def __init__(self, fn: Callable[..., Any], contract: Contract, threaded: bool, context: dict[str, Any]) -> None:
         self.fn = fn
@@ -29,6 +29,8 @@ class Handler:
         self.is_async = contract.is_async
         self.inline = not (threaded or contract.is_async)
         self.context = context if contract.wants_call else None
+        exact = getattr(contract.invoke, "exact", None) if self.inline else None
+        self.direct = None if exact is None else (fn, exact)
 
 
 def gather(tools: object, context: dict[str, Any]) -> tuple[tuple[Declaration, ...], tuple[Handler, ...]]:

@@ -197,7 +197,7 @@ static PyObject *resume(machine *self, PyObject *listener)
     return begin(self, hutch_resume, &(hutch_run){ 0 }, listener);
 }
 
-static PyObject *step(machine *self, PyObject *unused)
+PyObject *machine_step(machine *self, PyObject *unused)
 {
     if (!machine_enter(self))
         return NULL;
@@ -243,7 +243,7 @@ static PyObject *encode_reply(machine *self, PyObject *value)
 }
 
 /* The answer is JSON as bytes, or the message of a failure as a string. */
-static PyObject *reply(machine *self, PyObject *const *args, Py_ssize_t count)
+PyObject *machine_reply(machine *self, PyObject *const *args, Py_ssize_t count)
 {
     if (count != 2) {
         PyErr_BadArgument();
@@ -357,12 +357,13 @@ static PyMethodDef methods[] = {
     METHOD("reject", machine_reject, METH_VARARGS),
     METHOD("settle", machine_settle, METH_VARARGS),
     METHOD("save", machine_save, METH_VARARGS),
-    METHOD("step", step, METH_NOARGS),
+    METHOD("step", machine_step, METH_NOARGS),
     METHOD("stop", stop, METH_NOARGS),
     METHOD("interrupt", interrupt, METH_NOARGS),
     METHOD("close", close_machine, METH_NOARGS),
     METHOD("encode", encode_reply, METH_O),
-    METHOD("reply", reply, METH_FASTCALL),
+    METHOD("serve", machine_serve, METH_VARARGS),
+    METHOD("reply", machine_reply, METH_FASTCALL),
     METHOD("idempotency_key", idempotency_key, METH_O),
     METHOD("describe", describe, METH_NOARGS),
     METHOD("log", read_log, METH_NOARGS),

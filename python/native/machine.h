@@ -40,6 +40,12 @@ PyObject *open_audit(PyObject *module, PyObject *args);
 PyObject *audit_last_hash(PyObject *module, PyObject *capsule);
 hutch_audit *audit_of(PyObject *capsule);
 
+PyObject *machine_step(machine *self, PyObject *unused);
+PyObject *machine_reply(machine *self, PyObject *const *args, Py_ssize_t count);
+
+/* serve.c */
+PyObject *machine_serve(machine *self, PyObject *args);
+
 /* files.c */
 PyObject *machine_read_file(machine *self, PyObject *path);
 PyObject *machine_list_files(machine *self, PyObject *path);

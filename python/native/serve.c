@@ -3,10 +3,17 @@
 #include "machine.h"
 
 /* The handler's function, if it can take these arguments as they are. Borrowed; sets no exception. */
-static PyObject *direct_function(PyObject *directs, PyObject *call)
+static PyObject *direct_function(PyObject *handlers, PyObject *call)
 {
-    Py_ssize_t index = PyLong_AsSsize_t(PyTuple_GetItem(call, 1));
-    PyObject *direct = index < PyTuple_Size(directs) ? PyTuple_GetItem(directs, index) : Py_None;
+    static PyObject *attribute;
+    attribute = attribute ? attribute : PyUnicode_InternFromString("direct");
+    PyObject *handler = attribute ? PyTuple_GetItem(handlers, PyLong_AsSsize_t(PyTuple_GetItem(call, 1))) : NULL;
+    PyObject *direct = handler ? PyObject_GetAttr(handler, attribute) : NULL;
+    if (!direct) {
+        PyErr_Clear();
+        return NULL;
+    }
+    Py_DECREF(direct); /* the handler keeps it */
     PyObject *args = PyTuple_GetItem(call, 2), *name, *value;
     if (direct == Py_None || !PyDict_CheckExact(args))
         return NULL;
@@ -54,13 +61,13 @@ static PyObject *answer_take(machine *self, PyObject *id, PyObject *value)
 
 PyObject *machine_serve(machine *self, PyObject *args)
 {
-    PyObject *directs, *event, *none = PyTuple_New(0), *function, *value = NULL;
-    if (!none || !PyArg_ParseTuple(args, "O!O", &PyTuple_Type, &directs, &event)) {
+    PyObject *handlers, *event, *none = PyTuple_New(0), *function, *value = NULL;
+    if (!none || !PyArg_ParseTuple(args, "O!O", &PyTuple_Type, &handlers, &event)) {
         Py_XDECREF(none);
         return NULL;
     }
     Py_INCREF(event);
-    while (event && PyTuple_CheckExact(event) && (function = direct_function(directs, event))) {
+    while (event && PyTuple_CheckExact(event) && (function = direct_function(handlers, event))) {
         value = PyObject_Call(function, none, PyTuple_GetItem(event, 2));
         if (value && !is_never_awaitable(value))
             break;
