@@ -38,7 +38,7 @@ test-python: all other
 	$(BIN)/python -m pytest -q
 
 test-integrations: all
-	$(BIN)/python -m pytest -q tests/shipping
+	$(BIN)/python -m pytest -q tests/integrations tests/shipping
 
 bench: all
 	@$(BIN)/python bench/run.py $(BENCH)

@@ -132,7 +132,16 @@ typedef struct {
 enum {
     /* Load files, log and budgets, but no variables and no paused run. The way on after HUTCH_DIVERGED. */
     HUTCH_WITHOUT_VARIABLES = 1,
+    /* Give HUTCH_EVENT_EFFECT before each call and request that the policy allows. */
+    HUTCH_INTERCEPT = 1 << 8,
 };
+
+/* A header for the requests whose URL matches `url`, a pattern as in a `fetch` rule. Only hutch_request holds its value.
+ * It grants nothing, and is not sent once a redirect has left the first origin. Strings end in NUL. */
+typedef struct {
+    uint64_t size;
+    const char *url, *name, *value;
+} hutch_secret_header;
 
 typedef struct {
     uint64_t size;
@@ -172,6 +181,8 @@ typedef struct {
     const char *const *revoked; /* ids of blocks */
     size_t revoked_count;
     hutch_audit *audit; /* where the log streams to. Without one, a fork or a child uses that of its source */
+    const hutch_secret_header *secret_headers; /* an array, whose stride is secret_headers[0].size */
+    size_t secret_header_count;
 } hutch_options;
 
 /* Any thread. `options` may be NULL. Release *out with hutch_sandbox_free(). */
@@ -253,7 +264,26 @@ enum {
     HUTCH_EVENT_CALL = 2,    /* call `tool` with `args`, and answer `id` with hutch_reply() or hutch_reply_error() */
     HUTCH_EVENT_WAIT = 3,    /* step again after a reply or an interrupt, or in `wait_ms` at the latest */
     HUTCH_EVENT_ABANDON = 4, /* nobody awaits call `id` any more: cancel it if you can. A reply is only logged */
+    HUTCH_EVENT_FETCH = 5,   /* make `request`, and answer `id` with hutch_reply_fetch() */
+    /* Rule on the call of `tool` with `args`, where "@fetch" is a request. Answer `id` with hutch_reply() and one of
+     * null, {"deny": reason}, {"change": args} and {"answer": value}. Anything else denies it. See docs/effects.md. */
+    HUTCH_EVENT_EFFECT = 6,
 };
+
+/* One HTTP exchange. Send it as it is, through no proxy, and connect only to an address that hutch_check_address() has
+ * accepted for it. Follow no redirect and unpack no body: hutch does both. Strings end in NUL. */
+typedef struct {
+    uint64_t timeout_ms; /* after this it is abandoned */
+    uint64_t most_bytes; /* of the response's body */
+    uint32_t port, is_https;
+    const char *method, *url;
+    const char *host;           /* a name, or an address without brackets */
+    const char *target;         /* the path and query */
+    const char *const *headers; /* "name: value", secrets included; without Host and Content-Length */
+    size_t header_count;
+    const char *body; /* NULL if there is none */
+    size_t body_len;
+} hutch_request;
 
 typedef struct {
     uint64_t id; /* unique in this sandbox */
@@ -264,6 +294,7 @@ typedef struct {
     const char *args; /* a JSON object: exactly the value that the schema and the policy checked */
     size_t args_len;
     hutch_result *result; /* yours: release it with hutch_result_free() */
+    const hutch_request *request;
 } hutch_event;
 
 /* Lets the guest compute until it needs the application. *out is valid until the next hutch_step() on this sandbox. */
@@ -275,6 +306,36 @@ HUTCH_API hutch_status hutch_reply(hutch_sandbox *box, uint64_t id, const char *
 
 /* Answers a call with a failure, which the script can catch. The model reads `message`. */
 HUTCH_API hutch_status hutch_reply_error(hutch_sandbox *box, uint64_t id, const char *message, size_t len,
+                                         hutch_error *err);
+
+/* Whether request `id` may connect to this IPv4 or IPv6 address, which is written without brackets. HUTCH_INVALID for
+ * one that is not public, unless a rule names it. */
+HUTCH_API hutch_status hutch_check_address(hutch_sandbox *box, uint64_t id, const char *address, hutch_error *err);
+
+enum {
+    HUTCH_FETCH_BROKE = 1,   /* in a way that is not listed here */
+    HUTCH_FETCH_NO_NAME = 2, /* the host did not resolve */
+    HUTCH_FETCH_ADDRESS = 3, /* hutch_check_address() refused all that it resolved to */
+    HUTCH_FETCH_NO_CONNECTION = 4,
+    HUTCH_FETCH_TLS = 5,
+    HUTCH_FETCH_CERTIFICATE = 6,
+    HUTCH_FETCH_TIMED_OUT = 7,
+    HUTCH_FETCH_TOO_BIG = 8,
+};
+
+typedef struct {
+    uint64_t size;
+    uint32_t status;
+    uint32_t failure;    /* 0 if a whole response came */
+    const char *reason;  /* the words after the status, or about the failure. Ends in NUL; may be NULL */
+    const char *headers; /* "name: value" lines */
+    size_t headers_len;
+    const char *body; /* with its Content-Encoding still on it */
+    size_t body_len;
+} hutch_response;
+
+/* Answers a request, as hutch_reply() does a call. */
+HUTCH_API hutch_status hutch_reply_fetch(hutch_sandbox *box, uint64_t id, const hutch_response *response,
                                          hutch_error *err);
 
 /* A key for call `id` that no other call of any sandbox has. Release *out with hutch_data_free(). */

@@ -64,7 +64,7 @@ JSValue calls_start(realm *r, JSValueConst name, int argc, JSValueConst *argv)
     pending_call *slot = text && encode_arguments(r, text, argc, argv, &args) ? claim_slot(r) : NULL;
     if (slot) {
         call_origin origin = { JS_DupValue(ctx, promise), JS_DupValue(ctx, name), engine_call_site(ctx) };
-        *slot = (pending_call){ origin, .in_use = true };
+        *slot = (pending_call){ origin, .in_use = true, .is_request = strcmp(text, REQUEST_NAME) == 0 };
         task_start_call((uint32_t)(slot - r->calls.slots), text, strlen(text), buf_bytes(&args).ptr, args.len);
     } else {
         settle_take(ctx, promise, true, JS_EXCEPTION);
@@ -75,6 +75,17 @@ JSValue calls_start(realm *r, JSValueConst name, int argc, JSValueConst *argv)
         return promise;
     JS_FreeValue(ctx, promise);
     return js_unwind(ctx);
+}
+
+void calls_abandon(realm *r, JSValueConst promise)
+{
+    calls *c = &r->calls;
+    for (pending_call *slot = c->slots; slot < c->slots + c->capacity; slot++) {
+        if (slot->in_use && !slot->is_abandoned && JS_IsStrictEqual(r->ctx, slot->origin.promise, promise)) {
+            slot->is_abandoned = true;
+            c->waiting--;
+        }
+    }
 }
 
 static void remember_unawaited_take(realm *r, const call_origin *origin)
@@ -115,12 +126,13 @@ bool calls_settle_one(realm *r)
     pending_call call = c->slots[answer->tag];
     c->slots[answer->tag] = (pending_call){ .next_free = c->first_free };
     c->first_free = answer->tag;
-    c->waiting--;
+    c->waiting -= !call.is_abandoned;
 
     guest_message kind = answer->kind;
     decode_problem problem = { 0 };
-    JSValue outcome = kind == MESSAGE_VALUE ? value_decode(r, (bytes){ answer->data, answer->len }, &problem)
-                                            : JS_NewStringLen(r->ctx, answer->data, answer->len);
+    JSValue outcome = kind != MESSAGE_VALUE ? JS_NewStringLen(r->ctx, answer->data, answer->len)
+                      : call.is_request ? JS_NewUint8ArrayCopy(r->ctx, (const uint8_t *)answer->data, answer->len)
+                                        : value_decode(r, (bytes){ answer->data, answer->len }, &problem);
     task_answer_free(answer);
     if (problem.message[0]) {
         kind = problem.is_limit ? MESSAGE_TOO_BIG : MESSAGE_TOOL_FAILED;

@@ -13,6 +13,8 @@ typedef struct {
 typedef struct {
     call_origin origin;
     bool in_use;
+    bool is_request;   /* its value is bytes, and not JSON */
+    bool is_abandoned; /* the run need not wait for it */
     uint32_t next_free;
 } pending_call;
 
@@ -28,6 +30,9 @@ typedef struct {
 
 /* Returns the call's promise. */
 JSValue calls_start(struct realm *r, JSValueConst name, int argc, JSValueConst *argv);
+
+/* Lets the run end without the answer to the call that has this promise. */
+void calls_abandon(struct realm *r, JSValueConst promise);
 
 /* Settles the promise of the oldest answer. False if there is none. */
 bool calls_settle_one(struct realm *r);

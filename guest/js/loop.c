@@ -216,19 +216,24 @@ static bool may_end(realm *r)
     return !task_is_ending();
 }
 
+static bool has_turn(const realm *r)
+{
+    return !JS_IsUndefined(r->loop.turn) && (!r->loop.turn_is_weak || r->calls.waiting);
+}
+
 bool loop_step(realm *r)
 {
     loop *l = &r->loop;
     drain(r);
     bool acted = !task_is_ending() && calls_settle_one(r);
-    if (!acted && !task_is_ending() && !JS_IsUndefined(l->turn) && (!l->turn_ms || l->turn_ms <= host_steady_ms())) {
+    if (!acted && !task_is_ending() && has_turn(r) && (!l->turn_ms || l->turn_ms <= host_steady_ms())) {
         call_once(r, &l->turn);
         acted = true;
     }
     if (acted)
         drain(r);
     l->was_busy |= acted;
-    bool is_watching = !JS_IsUndefined(l->poll) && ask(r, l->poll, false), wants_turn = !JS_IsUndefined(l->turn);
+    bool is_watching = !JS_IsUndefined(l->poll) && ask(r, l->poll, false), wants_turn = has_turn(r);
     if (acted || (wants_turn && !l->turn_ms))
         task_step_again();
     else if (wants_turn)

@@ -7,10 +7,12 @@ from ._sandbox import Sandbox
 __all__ = [
     "Audit",
     "Call",
+    "Effect",
     "Error",
     "Limits",
     "Mount",
     "PolicyError",
+    "Response",
     "Result",
     "Sandbox",
     "TokenError",
@@ -24,6 +26,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from . import tokens
     from ._audit import Audit
+    from ._effects import Effect, Response
     from ._limits import Limits
     from ._mounts import Mount
     from ._saves import replay
@@ -33,8 +36,10 @@ else:
     _HOMES = {
         "Audit": "_audit",
         "Call": "_tool",
+        "Effect": "_effects",
         "Limits": "_limits",
         "Mount": "_mounts",
+        "Response": "_effects",
         "Tool": "_tool",
         "replay": "_saves",
     }

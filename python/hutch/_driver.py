@@ -52,6 +52,9 @@ def drive(
                 else:
                     flight = flight or _take_off(machine, ticket)
                     flight.launch(call_id, handler, args, call)
+            elif type(event) is list:
+                flight = flight or _take_off(machine, ticket)
+                flight.fetch(event)
             elif type(event) is Result:
                 from ._asking import ask_and_resume
 

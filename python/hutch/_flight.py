@@ -18,6 +18,7 @@ from ._native import Error, Machine
 if TYPE_CHECKING:
     from asyncio import AbstractEventLoop, Task
 
+    from ._http import Exchange, Reply
     from ._sandbox import Ticket
     from ._tool import Call
     from ._toolbox import Handler
@@ -41,10 +42,13 @@ class Job:
         self.awaited = True  # by the script, still
         self.loop: AbstractEventLoop | None = None
         self.task: Task[None] | None = None
-        self.outcome: bytes | str | BaseException = ""
+        self.exchange: Exchange | None = None
+        self.outcome: bytes | str | Reply | BaseException = ""
 
     def cancel(self) -> None:
         self.awaited = False
+        if self.exchange:
+            self.exchange.cancel()
         if self.loop:
             with contextlib.suppress(RuntimeError):  # the loop is closed, and its tasks with it
                 self.loop.call_soon_threadsafe(lambda: self.task and self.task.cancel())
@@ -71,6 +75,22 @@ class Flight:
     def adopt(self, call_id: int, awaitable: object) -> None:
         """Takes over from a plain function that turned out to return something to await."""
         self._begin(call_id, self._on_loop, lambda: awaitable)
+
+    def fetch(self, request: list[Any]) -> None:
+        from ._http import BROKE, Exchange, Reply
+
+        job = self._jobs[request[0]] = Job(request[0], self._ticket)
+        exchange = job.exchange = Exchange(self._machine, request)
+
+        def perform() -> None:
+            reply = exchange.perform()
+            if job.awaited or not reply.failure:  # a failure that cancelling caused is not worth logging
+                self._report(job, reply)
+
+        try:
+            _workers.submit(perform)
+        except RuntimeError:
+            self._report(job, Reply(BROKE, reason=b"no thread could be started"))
 
     def abandon(self, call_id: int) -> None:
         if job := self._jobs.pop(call_id, None):
@@ -111,12 +131,18 @@ class Flight:
             self._jobs.pop(job.id, None)
             if isinstance(job.outcome, BaseException):
                 raise job.outcome
-            self._machine.reply(job.id, job.outcome)
+            self._hand_in(job.id, job.outcome)
+
+    def _hand_in(self, call_id: int, outcome: bytes | str | Reply) -> None:
+        if isinstance(outcome, tuple):
+            self._machine.reply_fetch(call_id, *outcome)
+        else:
+            self._machine.reply(call_id, outcome)
 
     def _log_late(self, job: Job) -> None:
         if not isinstance(job.outcome, BaseException):
             with contextlib.suppress(Error):  # the sandbox is closed, and its log gone
-                self._machine.reply(job.id, job.outcome)
+                self._hand_in(job.id, job.outcome)
 
     def _begin(self, call_id: int, place: Callable[[Job, Callable[[], Any]], None], work: Callable[[], Any]) -> None:
         job = self._jobs[call_id] = Job(call_id, self._ticket)
@@ -127,7 +153,7 @@ class Flight:
         except RuntimeError as problem:  # no thread could be started, or the loop is closed
             self._report(job, failure_text(problem))
 
-    def _report(self, job: Job, outcome: bytes | str | BaseException) -> None:
+    def _report(self, job: Job, outcome: bytes | str | Reply | BaseException) -> None:
         """Any thread."""
         job.outcome = outcome
         job.awaited = False

@@ -33,6 +33,25 @@ class CallRecord(_Record):
     error: str | None
 
 
+class FetchRecord(_Record):
+    """An HTTP request. Each redirect that is followed is another one."""
+
+    __slots__ = ()
+
+    kind: Literal["fetch"]
+    id: int
+    time: int
+    method: str
+    url: str
+    headers: dict[str, str] | None
+    body: str | bytes | None
+    status: int | None
+    verdict: Literal["allow", "deny", "invalid", "ask"]
+    rule: str | None
+    outcome: Literal["ok", "error", "timeout", "abandoned", "late"] | None
+    error: str | None
+
+
 class ScriptRecord(_Record):
     """A run. `time` is in milliseconds since 1970."""
 
@@ -94,6 +113,7 @@ class Pending(_Record):
 
 _KINDS: dict[str | None, type[_Record]] = {
     "call": CallRecord,
+    "fetch": FetchRecord,
     "script": ScriptRecord,
     "file": FileRecord,
     "gap": Gap,

@@ -12,10 +12,11 @@ if TYPE_CHECKING:
 
     from ._asking import OnAsk
     from ._audit import Audit
+    from ._effects import OnEffect
     from ._files import Files
     from ._limits import Limits
     from ._mounts import Mount
-    from ._records import CallRecord, FileRecord, Gap, Pending, ScriptRecord
+    from ._records import CallRecord, FetchRecord, FileRecord, Gap, Pending, ScriptRecord
     from ._saves import Store
     from ._toolbox import Handler
 
@@ -53,6 +54,8 @@ class Sandbox:
         env: The environment variables that scripts see.
         timezone: An IANA name.
         limits: What a run may use.
+        secret_headers: Headers by URL pattern, which requests carry and scripts never see.
+        on_effect: Given each `Effect` that the policy allows, before it happens. It may deny, change or answer it.
         on_ask: Given each call that an `ask` rule holds back. True approves it; False, or a reason, rejects it; None
             leaves it pending.
         audit: An `Audit`, or a path, that every script and effect is written to before it happens.
@@ -79,6 +82,8 @@ class Sandbox:
         env: "Mapping[str, str] | None" = None,
         timezone: str = "UTC",
         limits: "Limits | None" = None,
+        secret_headers: "Mapping[str, Mapping[str, str]] | None" = None,
+        on_effect: "OnEffect | None" = None,
         on_ask: "OnAsk | None" = None,
         audit: "Audit | str | PathLike[str] | None" = None,
         state: "str | PathLike[str] | Store | None" = None,
@@ -90,6 +95,7 @@ class Sandbox:
         self._settings: dict[str, Any] = {}
         self._handlers: tuple[Handler, ...] = ()
         self._on_ask = on_ask
+        self._on_effect = on_effect
         if not (tools is policy is context is known_tools is env is limits is None and timezone == "UTC"):  # type: ignore[comparison-overlap]
             options = _load("_options")
             self._settings, self._handlers = options.build(tools, policy, context, known_tools, env, timezone, limits)
@@ -97,6 +103,11 @@ class Sandbox:
             self._settings["audit"] = _load("_audit").handle_of(audit)
         if token is not None or trusted_keys is not None:
             self._settings["credentials"] = _load("_options").credentials(token, trusted_keys, audience, revoked)
+        if secret_headers is not None:
+            self._settings["secret_headers"] = _load("_options").secret_headers(secret_headers)
+        if on_effect is not None:
+            self._handlers += (_load("_review").Reviewer(on_effect),)
+            self._settings["reviews"] = True
         if on_ask is not None and not callable(on_ask):
             raise Error(f"on_ask must be a function, not {type(on_ask).__name__}")
         if mounts is not None:
@@ -211,7 +222,7 @@ class Sandbox:
 
     def settle(self, id: str, value: object) -> None:
         """Gives a pending call this result, without making it. For one in doubt that turns out to have been made."""
-        self._machine.settle(_load("_saves").words(id=id)[0], self._machine.encode(value))
+        self._machine.settle(_load("_saves").words(id=id)[0], self._machine.encode(_load("_review").settlement(value)))
 
     def resume(self, on_output: "OnOutput | None" = None) -> Result:
         """Lets the paused run go on. The result has the whole run's output."""
@@ -236,7 +247,7 @@ class Sandbox:
         return files
 
     @property
-    def log(self) -> "list[CallRecord | FileRecord | ScriptRecord | Gap]":
+    def log(self) -> "list[CallRecord | FetchRecord | FileRecord | ScriptRecord | Gap]":
         """Every script and every call so far, denied ones included."""
         from ._records import records
 

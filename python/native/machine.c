@@ -122,6 +122,13 @@ static PyObject *call_object(const hutch_event *event)
     return call;
 }
 
+/* A call of the last handler, which reviews effects. */
+static PyObject *effect_object(const hutch_event *event)
+{
+    PyObject *args = decode(event->args, event->args_len, HUGE_AS_FLOAT);
+    return args ? Py_BuildValue("Ki(sN)", (unsigned long long)event->id, -1, event->tool, args) : NULL;
+}
+
 static PyObject *event_object(const hutch_event *event)
 {
     switch (event->kind) {
@@ -129,6 +136,10 @@ static PyObject *event_object(const hutch_event *event)
         return result_wrap_take(event->result);
     case HUTCH_EVENT_CALL:
         return call_object(event);
+    case HUTCH_EVENT_FETCH:
+        return request_object(event);
+    case HUTCH_EVENT_EFFECT:
+        return effect_object(event);
     case HUTCH_EVENT_WAIT:
         return PyFloat_FromDouble((double)event->wait_ms / 1000);
     default:
@@ -363,6 +374,8 @@ static PyMethodDef methods[] = {
     METHOD("close", close_machine, METH_NOARGS),
     METHOD("encode", encode_reply, METH_O),
     METHOD("reply", reply, METH_FASTCALL),
+    METHOD("reply_fetch", machine_reply_fetch, METH_VARARGS),
+    METHOD("allows_address", machine_allows_address, METH_VARARGS),
     METHOD("idempotency_key", idempotency_key, METH_O),
     METHOD("describe", describe, METH_NOARGS),
     METHOD("log", read_log, METH_NOARGS),

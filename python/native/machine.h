@@ -57,6 +57,14 @@ bool mounts_from_tuple(PyObject *mounts, hutch_options *options);
 /* options->file_effect_user becomes a new reference, which must outlive the sandbox. It does not keep `function`. */
 bool file_hook_from_function(PyObject *function, hutch_options *options);
 
+/* network.c */
+PyObject *request_object(const hutch_event *event);
+PyObject *machine_allows_address(machine *self, PyObject *args);
+PyObject *machine_reply_fetch(machine *self, PyObject *args);
+
+/* `secrets` is NULL or a tuple of (URL pattern, name, value), as bytes. Release the list with PyMem_Free(). */
+bool read_secret_headers(PyObject *secrets, hutch_options *options);
+
 /* saves.c */
 PyObject *machine_condition(machine *self, PyObject *unused);
 PyObject *machine_pending(machine *self, PyObject *unused);

@@ -77,26 +77,27 @@ PyObject *machine_from_args(PyObject *args, PyObject *keywords)
     static char *names[] = { "parent",  "credentials", "mounts", "on_file_effect", "tools",  "policy",
                              "context", "known_tools", "env",    "timezone",       "limits", "saved",
                              "fork_of", "state_path",  "store",  "content",        "key",    "flags",
-                             "audit",   NULL };
+                             "audit",   "secret_headers", "reviews", NULL };
     hutch_limits limits;
     hutch_options options = { .size = sizeof options, .limits = &limits };
     PyObject *parent = NULL, *credentials = NULL;
     PyObject *tools = NULL, *known_tools = NULL, *env = NULL, *figures = NULL, *source = NULL, *store = NULL,
-             *content = NULL, *audit = NULL;
+             *content = NULL, *audit = NULL, *secrets = NULL;
+    int reviews = 0;
     Py_ssize_t policy_len = 0, saved_len = 0, key_len = 0, unused;
     PyObject *mounts = NULL, *on_file_effect = NULL;
     unsigned long long flags = 0;
-    if (!PyArg_ParseTupleAndKeywords(args, keywords, "|$O!O!O!OO!z#z#O!O!z#O!y#O!yOSy#KO", names, machine_type, &parent,
+    if (!PyArg_ParseTupleAndKeywords(args, keywords, "|$O!O!O!OO!z#z#O!O!z#O!y#O!yOSy#KOO!p", names, machine_type, &parent,
                                      &PyTuple_Type, &credentials, &PyTuple_Type, &mounts, &on_file_effect,
                                      &PyTuple_Type, &tools, &options.policy, &policy_len, &options.context, &unused,
                                      &PyTuple_Type, &known_tools, &PyTuple_Type, &env, &options.timezone, &unused,
                                      &PyTuple_Type, &figures, &options.saved, &saved_len, machine_type, &source,
-                                     &options.state_path, &store, &content, &options.key, &key_len, &flags, &audit))
+                                     &options.state_path, &store, &content, &options.key, &key_len, &flags, &audit, &PyTuple_Type, &secrets, &reviews))
         return NULL;
     options.policy_len = (size_t)policy_len;
     options.saved_len = (size_t)saved_len;
     options.key_len = (size_t)key_len;
-    options.flags = flags;
+    options.flags = flags | (reviews ? HUTCH_INTERCEPT : 0);
     hutch_store callbacks;
     options.store = store ? &callbacks : NULL;
     bool ready = limits_from_tuple(figures, &limits) && read_tools(tools, &options) &&
@@ -104,6 +105,7 @@ PyObject *machine_from_args(PyObject *args, PyObject *keywords)
                  read_credentials(credentials, &options) &&
                  read_texts(known_tools, &options.known_tools, &options.known_tool_count) &&
                  read_texts(env, &options.env, &options.env_count) && (!audit || (options.audit = audit_of(audit))) &&
+read_secret_headers(secrets, &options) &&
                  (!store || store_from_object(store, content, &callbacks));
     hutch_sandbox *box = ready ? make_sandbox(&options, (machine *)(parent ? parent : source), parent != NULL) : NULL;
     PyMem_Free((void *)options.tools);
@@ -112,6 +114,7 @@ PyObject *machine_from_args(PyObject *args, PyObject *keywords)
     PyMem_Free((void *)options.env);
     PyMem_Free((void *)options.trusted_keys);
     PyMem_Free((void *)options.revoked);
+    PyMem_Free((void *)options.secret_headers);
     PyObject *made = box ? machine_wrap_take(box, &limits) : NULL;
     if (made) {
         ((machine *)made)->store = Py_XNewRef(store);

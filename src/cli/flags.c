@@ -62,6 +62,25 @@ static bool take_mount(settings *to, const char *value)
     return append_take(&to->mounts, strdup(value));
 }
 
+/* The value comes from a variable, as other users can read a command line. */
+static bool take_secret_header(settings *to, const char *value)
+{
+    const char *space = strchr(value, ' '), *equals = space ? strchr(space, '=') : NULL;
+    if (!equals)
+        return complain("--secret-header takes 'URL NAME=VARIABLE', as in 'https://api.example.com/** X-Key=API_KEY'");
+    hutch_secret_header header = { sizeof header, .value = getenv(equals + 1) };
+    if (!header.value)
+        return complain("--secret-header: what follows the = must name an environment variable that is set");
+    char *text = strndup(value, (size_t)(equals - value));
+    if (!text)
+        return complain("out of memory");
+    text[space - value] = 0;
+    header.url = text;
+    header.name = text + (space - value) + strspn(space, " ");
+    buf_add(&to->secret_headers, (bytes){ (const char *)&header, sizeof header });
+    return append_take(&to->secret_texts, text) && (!to->secret_headers.failed || complain("out of memory"));
+}
+
 static bool take_limit(settings *to, const char *value)
 {
     size_t name_len = strcspn(value, "=");
@@ -247,6 +266,8 @@ static const flag flags[] = {
     { "--expires", "TIME", FLAGS_TOKEN, false, take_expires, "from now, such as 90s, 15m, 1h or 30d" },
     { "--mount", "HOST:GUEST", FLAGS_SANDBOX, true, take_mount, "show a host folder, read-only; add :rw or :overlay" },
     { "--env", "NAME[=VALUE]", FLAGS_SANDBOX, true, take_env, "set a variable, or pass on this process's" },
+    { "--secret-header", "'URL NAME=VAR'", FLAGS_SANDBOX, true, take_secret_header,
+      "send this variable's value as a header to those URLs" },
     { "--tz", "ZONE", FLAGS_SANDBOX, true, take_timezone, "the time zone, such as Europe/Paris (default UTC)" },
     { "--cpu", "TIME", FLAGS_SANDBOX, true, take_cpu, "the same as --limit cpu_seconds=TIME" },
     { "--memory", "SIZE", FLAGS_SANDBOX, true, take_memory, "the same as --limit memory_mb=SIZE" },
@@ -335,8 +356,9 @@ bool flags_parse(const char *command, unsigned sets, char **args, settings *out)
 
 void settings_free(settings *given)
 {
+    buf_free(&given->secret_headers);
     const string_list lists[] = { given->tool_names, given->tool_commands, given->mounts,  given->env,
-                                  given->redact,     given->trusted_keys,  given->revoked, given->after };
+                                  given->redact,     given->trusted_keys,  given->revoked, given->after, given->secret_texts };
     for (size_t i = 0; i < COUNT(lists); i++) {
         for (size_t j = 0; j < lists[i].count; j++)
             free(lists[i].at[j]);

@@ -15,7 +15,7 @@
 #include <unistd.h>
 
 /* A signal may come just before a poll(), or go to another thread, so no wait is long. */
-enum { LONGEST_WAIT_MS = 100, WORTH_WRITING = 32768, LARGEST_POLICY = 16 << 20 };
+enum { LONGEST_WAIT_MS = 100, TURN_MS = 2, WORTH_WRITING = 32768, LARGEST_POLICY = 16 << 20 };
 
 /* A signal handler can reach only globals. */
 static hutch_sandbox *volatile running;
@@ -78,6 +78,8 @@ static bool make_sandbox(session *s, const buf *policy, const buf *key)
         .mounts = mounts,
         .mount_count = given->mounts.count,
         .timezone = given->timezone,
+        .secret_headers = (const hutch_secret_header *)(void *)given->secret_headers.ptr,
+        .secret_header_count = given->secret_headers.len / sizeof(hutch_secret_header),
         .flags = given->reset_variables ? HUTCH_WITHOUT_VARIABLES : 0,
         .audit = s->audit,
         .state_path = given->state_path,
@@ -113,6 +115,7 @@ bool session_open(const settings *given, session *out)
     buf_free(&key);
     buf_free(&policy);
     out->programs = (programs){ .box = out->box, .most_output = out->limits.value_bytes };
+    out->requests.box = out->box;
     catch_signals();
     return ok;
 }
@@ -223,10 +226,20 @@ static size_t on_input(void *user, char *into, size_t capacity)
 static void wait_for_replies(session *s, uint64_t wait_ms)
 {
     session_flush(s);
-    if (!programs_reply(&s->programs)) {
-        programs_pump(&s->programs, -1, wait_ms < LONGEST_WAIT_MS ? (int)wait_ms : LONGEST_WAIT_MS);
-        programs_reply(&s->programs);
-    }
+    if (programs_reply(&s->programs))
+        return;
+    /* libcurl waits on its own descriptors, so with programs running too the two take turns. */
+    uint64_t longest_ms = s->requests.running && s->programs.running ? TURN_MS : LONGEST_WAIT_MS;
+    int ms = (int)(wait_ms < longest_ms ? wait_ms : longest_ms);
+    programs_pump(&s->programs, -1, s->requests.running ? 0 : ms);
+    requests_pump(&s->requests, ms);
+    programs_reply(&s->programs);
+}
+
+static void abandon(session *s, uint64_t id)
+{
+    programs_abandon(&s->programs, id);
+    requests_abandon(&s->requests, id);
 }
 
 static hutch_result *step_until_done(session *s, hutch_error *err)
@@ -236,8 +249,10 @@ static hutch_result *step_until_done(session *s, hutch_error *err)
             return event->result;
         if (event->kind == HUTCH_EVENT_CALL)
             programs_start(&s->programs, event, s->given->tool_commands.at[event->tool_index]);
+        else if (event->kind == HUTCH_EVENT_FETCH)
+            requests_start(&s->requests, event);
         else if (event->kind == HUTCH_EVENT_ABANDON)
-            programs_abandon(&s->programs, event->id);
+            abandon(s, event->id);
         else
             wait_for_replies(s, event->wait_ms);
     }
@@ -260,6 +275,7 @@ static hutch_result *drive(session *s, hutch_status (*begin)(hutch_sandbox *, co
         result = step_until_done(s, &err);
     }
     programs_stop(&s->programs);
+    requests_stop(&s->requests);
     running = NULL;
     session_flush(s);
     if (caught) {

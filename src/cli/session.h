@@ -3,6 +3,7 @@
 
 #include "cli/flags.h"
 #include "cli/programs.h"
+#include "cli/requests.h"
 
 /* Why hutch itself stopped a run. */
 typedef enum {
@@ -19,6 +20,7 @@ typedef struct {
     hutch_sandbox *box;
     hutch_audit *audit;
     programs programs;
+    requests requests;
     uint64_t deadline_ms;
     stop_cause stop;
     int signal_number; /* for STOP_SIGNAL */

@@ -122,6 +122,7 @@ static JSValue want_turn(JSContext *ctx, JSValueConst self, int argc, JSValueCon
 {
     loop *l = &realm_of(ctx)->loop;
     replace(ctx, &l->turn, argv[0]);
+    l->turn_is_weak = JS_ToBool(ctx, argv[2]) > 0;
     return JS_ToInt64(ctx, &l->turn_ms, argv[1]) < 0 ? JS_EXCEPTION : JS_UNDEFINED;
 }
 
@@ -149,7 +150,7 @@ static const JSCFunctionListEntry functions[] = {
     JS_CFUNC_DEF("context", 0, get_context),
     JS_CFUNC_DEF("setExitCode", 1, set_exit_code),
     JS_CFUNC_DEF("setMain", 1, set_main),
-    JS_CFUNC_DEF("wantTurn", 2, want_turn),
+    JS_CFUNC_DEF("wantTurn", 3, want_turn),
     JS_CFUNC_DEF("afterRun", 1, after_run),
 };
 const binding binding_core = { "core", functions, COUNT(functions) };

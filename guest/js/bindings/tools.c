@@ -31,6 +31,13 @@ static JSValue make_caller(JSContext *ctx, JSValueConst self, int argc, JSValueC
     return caller;
 }
 
+/* abandon(promise), for one that a caller gave. */
+static JSValue abandon(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
+{
+    calls_abandon(realm_of(ctx), argv[0]);
+    return JS_UNDEFINED;
+}
+
 static JSValue unawaited(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
 {
     return calls_unawaited(realm_of(ctx));
@@ -74,6 +81,7 @@ static const JSCFunctionListEntry functions[] = {
     JS_CFUNC_MAGIC_DEF("parts", 1, ask, QUERY_TOOL_PARTS),
     JS_CFUNC_MAGIC_DEF("explainUnknown", 1, ask, QUERY_TOOL_UNKNOWN),
     JS_CFUNC_DEF("caller", 1, make_caller),
+    JS_CFUNC_DEF("abandon", 1, abandon),
     JS_CFUNC_DEF("unawaited", 0, unawaited),
     JS_CFUNC_DEF("bareNames", 1, bare_names),
 };

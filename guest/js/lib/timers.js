@@ -62,8 +62,8 @@ function nextTimer() {
 const mustWaitFor = (timer) => timer?.task.ms === 1 && timer.isEarly;
 
 function askForTurn() {
-  if (!referenced) core.wantTurn(undefined, 0);
-  else core.wantTurn(turn, batch.length || ((immediates.length || finishedIo.length) && !mustWaitFor(nextTimer())) ? 0 : nextTimer().due);
+  const due = batch.length || ((immediates.length || finishedIo.length) && !mustWaitFor(nextTimer())) ? 0 : nextTimer()?.due;
+  core.wantTurn(due === undefined ? undefined : turn, due ?? 0, !referenced);
 }
 
 function activate(task, entry) {

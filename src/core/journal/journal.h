@@ -34,6 +34,9 @@ typedef enum {
     ENTRY_FILES = 22,       /* what a stopped run changed. data: a snapshot */
     ENTRY_FULL = 23,        /* from here the history is incomplete: data is clipped, and slices have no entries */
     ENTRY_BASE = 24,        /* what precedes is kept only for the log. id: the last call's. number: entries dropped */
+    /* Follows the ENTRY_CALL or ENTRY_RELEASE that the application intercepted. id. number: review_ruling. data: the
+     * arguments before a change. The ENTRY_RELEASE of a changed call has the new ones as its data */
+    ENTRY_REVIEW = 25,
     /* After ENTRY_OPTIONS, if there are any. time. data: for each, its mode as a digit, its path and a NUL */
     ENTRY_MOUNTS = 40,
     ENTRY_HOST_FILE =
@@ -86,6 +89,13 @@ static inline bool entry_is_in_slice(entry_kind kind)
 {
     return kind == ENTRY_HOST_FILE || kind == ENTRY_FILE_RULING || entry_logs_file(kind) || kind == ENTRY_CLOCK ||
            kind == ENTRY_ENTROPY || kind == ENTRY_INPUT || kind == ENTRY_QUERY;
+}
+
+/* A request's ENTRY_CALL has the name "@METHOD URL". Its ENTRY_ANSWER has the HTTP status as `check` and, in place of
+ * data for a redirect that is followed, the next request as `note`. */
+static inline bool entry_is_request(const journal_entry *entry)
+{
+    return entry->kind == ENTRY_CALL && bytes_starts(entry->name, BYTES("@"));
 }
 
 /* False if memory ran out; the journal is then as it was, and what the entry describes must not happen. */

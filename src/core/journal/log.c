@@ -3,6 +3,8 @@
 #include "core/abi.h"
 #include "core/base/json.h"
 #include "core/journal/log_files.h"
+#include "core/run/json_scan.h"
+#include "core/run/review.h"
 
 /* What became of a script or a call, which later entries tell. */
 typedef struct {
@@ -14,6 +16,10 @@ typedef struct {
     const char *ruling;
     bytes by;
     int64_t ruled_ms;
+    uint64_t http_status;
+    bool is_refused;       /* after it was allowed, for the address that it led to */
+    journal_entry review;  /* its kind is 0 if there was none */
+    journal_entry changed; /* the same, for a release with other arguments */
 } ending;
 
 typedef struct {
@@ -31,7 +37,7 @@ bool log_lists(entry_kind kind)
 bool log_uses(entry_kind kind)
 {
     return log_lists(kind) || entry_logs_file(kind) || kind == ENTRY_END || kind == ENTRY_ANSWER ||
-           kind == ENTRY_LATE || kind == ENTRY_ABANDON || kind == ENTRY_RULING || kind == ENTRY_RELEASE;
+           kind == ENTRY_LATE || kind == ENTRY_ABANDON || kind == ENTRY_RULING || kind == ENTRY_RELEASE || kind == ENTRY_REVIEW;
 }
 
 static ending *ending_at(const buf *list, uint64_t index)
@@ -49,6 +55,11 @@ static void note_answer(ending *call, const journal_entry *entry)
     static const char *const rulings[] = { "approved", "rejected", "settled", "in doubt" };
     if (entry->kind == ENTRY_RELEASE) {
         call->verdict = (call_verdict)entry->number;
+        call->changed = entry->name.len ? *entry : call->changed;
+        return;
+    }
+    if (entry->kind == ENTRY_REVIEW) {
+        call->review = *entry;
         return;
     }
     if (entry->kind == ENTRY_RULING) {
@@ -62,6 +73,11 @@ static void note_answer(ending *call, const journal_entry *entry)
     if (entry->kind == ENTRY_ABANDON) {
         call->word = "\"abandoned\"";
         return;
+    }
+    call->http_status = entry->check;
+    if (entry->number == MESSAGE_DENIED && call->verdict == CALL_ALLOWED) {
+        call->verdict = CALL_DENIED;
+        call->is_refused = true;
     }
     if (entry->number != MESSAGE_VALUE)
         call->error = entry->data;
@@ -131,24 +147,75 @@ static void write_script(buf *out, const journal_entry *entry, const ending *end
     write_ending(out, entry, end->word, end);
 }
 
+static bool holds_json(const journal_entry *entry)
+{
+    return !entry->clipped && json_validate(entry->data, JSON_DEEPEST) == HUTCH_OK;
+}
+
+static void write_args(buf *out, const journal_entry *entry)
+{
+    if (holds_json(entry))
+        buf_add(out, entry->data);
+    else
+        write_text_or_null(out, entry->data);
+}
+
+static void write_request(buf *out, const journal_entry *entry, const ending *end)
+{
+    bytes label = bytes_from(entry->name, entry->name.len > 0), headers = BYTES("null"), body = headers;
+    const char *space = memchr(label.ptr, ' ', label.len);
+    size_t method_len = space ? (size_t)(space - label.ptr) : 0;
+    buf_add(out, BYTES(",\"method\":"));
+    json_write_string(out, (bytes){ label.ptr, method_len });
+    buf_add(out, BYTES(",\"url\":"));
+    json_write_string(out, bytes_from(label, method_len + (space != NULL)));
+    bool is_object = bytes_starts(entry->data, BYTES("{")) && holds_json(entry);
+    for (json_scan scan = json_scan_start(is_object ? entry->data : BYTES("{}")); json_scan_next(&scan);) {
+        headers = bytes_is(scan.key, "\"headers\"") ? scan.value : headers;
+        body = bytes_is(scan.key, "\"body\"") ? scan.value : body;
+    }
+    buf_printf(out, ",\"headers\":%.*s,\"body\":", BYTES_ARG(headers));
+    buf_add(out, body);
+    buf_add(out, BYTES(",\"status\":"));
+    if (end->http_status)
+        buf_add_uint(out, end->http_status);
+    else
+        buf_add(out, BYTES("null"));
+}
+
+static void write_review(buf *out, const journal_entry *entry)
+{
+    static const char *const rulings[] = { "passed", "denied", "changed", "answered" };
+    if (!entry->kind || entry->number >= COUNT(rulings))
+        return;
+    buf_printf(out, ",\"intercepted\":\"%s\"", rulings[entry->number]);
+    if (entry->number == REVIEW_CHANGED) {
+        buf_add(out, BYTES(",\"original\":"));
+        write_args(out, entry);
+    }
+}
+
 static void write_call(buf *out, const journal_entry *entry, const ending *end)
 {
-    buf_add(out, BYTES("{\"kind\":\"call\",\"id\":"));
+    const journal_entry *made = end->changed.kind ? &end->changed : entry;
+    buf_add(out, entry_is_request(entry) ? BYTES("{\"kind\":\"fetch\",\"id\":") : BYTES("{\"kind\":\"call\",\"id\":"));
     buf_add_uint(out, entry->id);
     buf_add(out, BYTES(",\"time\":"));
     buf_add_uint(out, (uint64_t)entry->time);
-    buf_add(out, BYTES(",\"tool\":"));
-    json_write_string(out, entry->name);
-    buf_add(out, BYTES(",\"args\":"));
-    if (entry->clipped || json_validate(entry->data, JSON_DEEPEST) != HUTCH_OK)
-        write_text_or_null(out, entry->data);
-    else
-        buf_add(out, entry->data);
+    if (entry_is_request(entry)) {
+        write_request(out, made, end);
+    } else {
+        buf_add(out, BYTES(",\"tool\":"));
+        json_write_string(out, entry->name);
+        buf_add(out, BYTES(",\"args\":"));
+        write_args(out, made);
+    }
+    write_review(out, &end->review);
     static const char *const verdicts[] = { "allow", "deny", "invalid", "ask" };
     buf_add(out, BYTES(",\"verdict\":\""));
     buf_add_text(out, verdicts[end->verdict < COUNT(verdicts) ? end->verdict : CALL_INVALID]);
     buf_add(out, BYTES("\",\"rule\":"));
-    write_text_or_null(out, entry->note);
+    write_text_or_null(out, end->is_refused ? (bytes){ 0 } : entry->note);
     buf_add(out, BYTES(",\"outcome\":"));
     write_ending(out, entry, end->verdict == CALL_ALLOWED || end->verdict == CALL_WAITING ? end->word : NULL, end);
 }

@@ -172,6 +172,13 @@ static void act_on_call(hutch_sandbox *box, const journal_entry *entry)
         call_free(c);
         return;
     }
+    if (entry->kind == ENTRY_RELEASE && entry->data.len)
+        need_memory(box, call_keep_request(c, entry->data, entry->note));
+    if (entry->kind == ENTRY_ANSWER && entry->note.len) {
+        broker_redirect(box, c, entry->note);
+        call_free(c);
+        return;
+    }
     if (entry->kind == ENTRY_ANSWER) {
         c->answer = (guest_message)entry->number;
         buf_reset(&c->data);
@@ -185,6 +192,13 @@ static void act_on_call(hutch_sandbox *box, const journal_entry *entry)
                  : is_approval               ? &b->approved
                                              : &b->in_flight,
                  c);
+}
+
+static void act_review(hutch_sandbox *box, const journal_entry *entry)
+{
+    call *c = box->broker.waiting.last;
+    if (c && c->id == entry->id)
+        c->is_reviewed = true;
 }
 
 /* Runs */
@@ -313,6 +327,8 @@ static void act_in_run(hutch_sandbox *box, const journal_entry *entry)
         act_call(box, entry);
     } else if (entry->kind == ENTRY_ANSWER || entry->kind == ENTRY_RULING || entry->kind == ENTRY_RELEASE) {
         act_on_call(box, entry);
+    } else if (entry->kind == ENTRY_REVIEW) {
+        act_review(box, entry);
     } else if (entry->kind == ENTRY_INPUT) {
         buf_add(&r->input, entry->data);
         need_memory(box, !r->input.failed);

@@ -2,6 +2,7 @@
 
 #include "core/base/mem.h"
 #include "core/base/utf8.h"
+#include "core/run/fetch.h"
 #include "core/run/stop.h"
 
 #include <stdio.h>
@@ -73,16 +74,22 @@ bool approval_doubt_calls_in_flight(hutch_sandbox *box)
     return true;
 }
 
+static call *find_pending(const broker *b, const char *id)
+{
+    char own[ID_SIZE];
+    call *c = b->waiting.first;
+    while (c && (!id || strcmp(id_of(c, own), id) != 0))
+        c = c->next;
+    return c;
+}
+
 /* Takes the call out of the pending ones. */
 static hutch_status rule_on(hutch_sandbox *box, const char *id, ruling what, const char *by, call **out,
                             hutch_error *err)
 {
     if (box->stepping || !box->run.paused)
         return fail(err, HUTCH_BAD_STATE, "no call is pending: the sandbox is not paused");
-    char own[ID_SIZE];
-    call *c = box->broker.waiting.first;
-    while (c && (!id || strcmp(id_of(c, own), id) != 0))
-        c = c->next;
+    call *c = find_pending(&box->broker, id);
     if (!c) {
         buf ids = { 0 };
         approval_list_ids(box, &ids);
@@ -134,10 +141,11 @@ hutch_status hutch_reject(hutch_sandbox *box, const char *id, const char *reason
     if (status != HUTCH_OK)
         return status;
     buf why = { 0 };
+    bytes name = call_is_request(c) ? BYTES("The request") : call_name(c);
     buf_printf(&why,
                c->in_doubt ? "%.*s may have taken effect, and the application chose not to make it again"
                            : "%.*s was rejected by the person asked to approve it",
-               BYTES_ARG(call_name(c)));
+               BYTES_ARG(name));
     buf_add_text(&why, reason && *reason ? ": " : ".");
     utf8_add_repaired(&why, utf8_clip(bytes_of(reason), LONGEST_WORDS));
     buf_free(&c->data);
@@ -151,14 +159,12 @@ hutch_status hutch_settle(hutch_sandbox *box, const char *id, const char *value,
     bytes text = { value, len };
     if (len > box->limits.value_bytes || json_validate(text, (size_t)box->limits.value_depth + 1) != HUTCH_OK)
         return fail(err, HUTCH_INVALID, "the value must be JSON within the limits value_mb and value_depth");
-    call *c;
-    hutch_status status = rule_on(box, id, RULING_SETTLED, NULL, &c, err);
-    if (status != HUTCH_OK)
+    call *c = find_pending(&box->broker, id);
+    hutch_status status = c && call_is_request(c) ? fetch_check_settlement(text, err) : HUTCH_OK;
+    if (status != HUTCH_OK || (status = rule_on(box, id, RULING_SETTLED, NULL, &c, err)) != HUTCH_OK)
         return status;
-    if (c->in_doubt)
+    if (c->in_doubt && !call_is_request(c))
         authority_call_succeeded(box->authority, call_name(c));
-    buf_reset(&c->data);
-    buf_add(&c->data, text);
-    broker_answer_take(box, c, MESSAGE_VALUE, platform_wall_ms());
+    broker_settle_take(box, c, text, platform_wall_ms());
     return write_ruling(box, err);
 }

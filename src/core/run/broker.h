@@ -1,11 +1,13 @@
-/* The life of a tool call: asked for by the guest, decided, handed to the application, answered, delivered. */
+/* The life of a tool call or a request: asked for by the guest, decided, handed to the application, answered, delivered. */
 #pragma once
 
 #include "core/abi.h"
 #include "core/base/arena.h"
 #include "core/base/buf.h"
 #include "core/base/map.h"
-#include "core/tools/tools.h"
+#include "core/journal/journal.h"
+#include "core/policy/authority.h"
+#include "core/run/review.h"
 
 typedef struct call {
     map_node node; /* keyed by `id`, while the application owes a reply */
@@ -18,6 +20,8 @@ typedef struct call {
     bool awaited;         /* the guest still wants the answer */
     guest_message answer; /* once there is one */
     bool in_doubt;        /* it was in flight at a crash */
+    bool is_reviewed;     /* the application changed it, and then it had to wait for a ruling */
+    uint32_t http_status;
     size_t name_len, args_len;
     buf data; /* the name, the arguments and, while it is pending, its rule; later the answer */
 } call;
@@ -35,6 +39,17 @@ static inline bytes call_args(const call *c)
 static inline bytes call_rule(const call *c)
 {
     return bytes_from(buf_bytes(&c->data), c->name_len + c->args_len);
+}
+
+/* No tool's name starts as a request's does. Not for a call whose data is already its answer. */
+static inline bool call_is_request(const call *c)
+{
+    return c->name_len && c->data.len && c->data.ptr[0] == REQUEST_NAME[0];
+}
+
+static inline call_verdict call_verdict_of(verdict decided)
+{
+    return decided == VERDICT_ALLOW ? CALL_ALLOWED : decided == VERDICT_ASK ? CALL_WAITING : CALL_DENIED;
 }
 
 /* Replaces the arguments with those that were checked. False when memory runs out. */
@@ -57,7 +72,10 @@ typedef struct {
     buf to_abandon;               /* ids that the application is yet to hear are abandoned */
     uint64_t last_id;
     uint64_t asked_this_run;
-    buf args; /* of the last event */
+    buf args;       /* of the last event */
+    buf label;      /* what the journal calls the last request */
+    arena outgoing; /* holds the last event's request */
+    review review;
     arena scratch;
     uint8_t nonce[12];
     bool has_nonce;
@@ -74,6 +92,18 @@ bool broker_report_abandoned(hutch_sandbox *box);
 
 /* Takes `c`, which is in no queue and whose data is now the answer. */
 void broker_answer_take(hutch_sandbox *box, call *c, guest_message kind, int64_t now_ms);
+
+/* The same, with JSON that the application gives in place of making the call. */
+void broker_settle_take(hutch_sandbox *box, call *c, bytes value, int64_t now_ms);
+
+/* Queues the request that a redirect of `from` leads to. The guest gets its answer in place of that of `from`. */
+void broker_redirect(hutch_sandbox *box, const call *from, bytes next);
+
+/* The steps of a reply. Find the call and claim it. Then answer it and flush, or if that gave false, log it as late. */
+hutch_status broker_find_owed(hutch_sandbox *box, uint64_t id, call **out, hutch_error *err);
+bool broker_claim(hutch_sandbox *box, call *c);
+void broker_flush_answer(hutch_sandbox *box);
+hutch_status broker_log_late_take(hutch_sandbox *box, call *c, guest_message kind, bytes data, hutch_error *err);
 
 /* Draws the nonce of idempotency keys, unless there is one. */
 hutch_status broker_ensure_nonce(hutch_sandbox *box, hutch_error *err);

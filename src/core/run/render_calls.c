@@ -54,8 +54,8 @@ static call read_call(bytes entry)
     bytes tool = { 0 }, args = { 0 }, error = { 0 }, verdict = { 0 }, outcome = { 0 };
     for (json_scan scan = json_scan_start(entry); json_scan_next(&scan);) {
         bytes key = json_scan_unquote(scan.key), text = json_scan_unquote(scan.value);
-        tool = bytes_is(key, "tool") ? text : tool;
-        args = bytes_is(key, "args") ? scan.value : args;
+        tool = bytes_is(key, "tool") || bytes_is(key, "method") ? text : tool;
+        args = bytes_is(key, "args") || bytes_is(key, "url") ? scan.value : args;
         error = bytes_is(key, "error") ? text : error;
         verdict = bytes_is(key, "verdict") ? text : verdict;
         outcome = bytes_is(key, "outcome") ? text : outcome;

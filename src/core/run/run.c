@@ -302,7 +302,7 @@ static bool continue_or_wait(hutch_sandbox *box, int64_t now_ms)
         return false;
     } else if (r->guest_state == GUEST_BUSY || wake_ms <= now_ms) {
         run_deliver(box, MESSAGE_CONTINUE, NULL);
-    } else if (box->broker.waiting.count && box->broker.in_flight.count == 0) {
+    } else if (box->broker.waiting.count && box->broker.in_flight.count == 0 && !box->broker.review.state) {
         return pause_run(box);
     } else {
         int64_t out_of_time = r->clock.start_wall_ms + r->clock.away_ms + (int64_t)box->limits.wall_ms;

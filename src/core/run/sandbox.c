@@ -6,6 +6,7 @@
 #include "core/base/wire.h"
 #include "core/files/application.h"
 #include "core/journal/log.h"
+#include "core/run/fetch.h"
 #include "core/run/query.h"
 #include "core/run/stop.h"
 #include "core/save/history.h"
@@ -160,12 +161,14 @@ static hutch_status configure(hutch_sandbox *box, const hutch_options *given, hu
     hutch_options options;
     saved past = { 0 };
     hutch_status status = read_sized(&options, sizeof options, given, "hutch_options", err);
-    if (status == HUTCH_OK && options.flags & ~(uint64_t)HUTCH_WITHOUT_VARIABLES)
+    if (status == HUTCH_OK && options.flags & ~(uint64_t)(HUTCH_WITHOUT_VARIABLES | HUTCH_INTERCEPT))
         status = fail(err, HUTCH_INVALID, "hutch " HUTCH_VERSION " does not know these `flags`");
     if (status == HUTCH_OK)
         status = read_limits(box, options.limits, err);
     if (status == HUTCH_OK)
         status = read_tools(&options, &box->tools, err);
+    if (status == HUTCH_OK && (status = secrets_read(&options, &box->secrets, err)) == HUTCH_OK)
+        box->broker.review.is_on = options.flags & HUTCH_INTERCEPT;
     if (status == HUTCH_OK)
         status = read_surroundings(box, &options, err);
     if (status == HUTCH_OK)
@@ -249,6 +252,7 @@ void hutch_sandbox_free(hutch_sandbox *box)
     broker_free(&box->broker);
     authority_free(box->authority);
     tools_free(box->tools);
+    secrets_free(&box->secrets);
     files_free(&box->files);
     mounts_close(&box->mounts);
     journal_free(&box->journal);
@@ -273,6 +277,7 @@ hutch_status hutch_describe(hutch_sandbox *box, hutch_data **out, hutch_error *e
 {
     buf text = { 0 };
     describe_sandbox(box->tools, box->authority, &box->limits, &text);
+    fetch_describe(box, &text);
     files_describe(box, &text);
     return data_from_buf_take(&text, out, err);
 }

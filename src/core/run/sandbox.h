@@ -5,6 +5,7 @@
 #include "core/audit/stream.h"
 #include "core/files/mounts.h"
 #include "core/journal/journal.h"
+#include "core/net/secrets.h"
 #include "core/platform.h"
 #include "core/policy/authority.h"
 #include "core/run/broker.h"
@@ -96,6 +97,7 @@ struct hutch_sandbox {
     files files;
     mounts mounts;
     broker broker;
+    secrets secrets;
     guest *guest; /* made for the first run, and again after a hard stop */
     run run;
     hutch_event event;

@@ -18,7 +18,7 @@ void history_make_room(hutch_sandbox *box)
 static journal_entry for_the_log(journal_entry entry)
 {
     if ((entry.kind == ENTRY_ANSWER || entry.kind == ENTRY_LATE) && entry.number == MESSAGE_VALUE)
-        entry.data.len = 0;
+        entry.data.len = entry.note.len = 0;
     entry.clipped |= entry.data.len > LONGEST_KEPT;
     entry.data = utf8_clip(entry.data, LONGEST_KEPT);
     return entry;

@@ -69,7 +69,7 @@ static void put_queue(const call_queue *queue, buf *out)
     wire_put(out, queue->count);
     for (const call *c = queue->first; c; c = c->next) {
         const uint64_t fields[] = {
-            c->id, c->guest_id, c->fingerprint, c->answer, c->in_doubt, c->name_len, c->args_len
+            c->id, c->guest_id, c->fingerprint, c->answer, c->in_doubt, c->is_reviewed, c->name_len, c->args_len
         };
         for (size_t i = 0; i < COUNT(fields); i++)
             wire_put(out, fields[i]);
@@ -88,6 +88,7 @@ static bool read_queue(call_queue *queue, wire *w, bool holds_answers)
         c->fingerprint = wire_number(w);
         c->answer = (guest_message)wire_number_to(w, MESSAGE_LAST_ANSWER);
         c->in_doubt = wire_number_to(w, 1);
+        c->is_reviewed = wire_number_to(w, 1);
         c->name_len = (size_t)wire_number_to(w, INT32_MAX);
         c->args_len = (size_t)wire_number_to(w, INT32_MAX);
         buf_add(&c->data, wire_bytes(w));

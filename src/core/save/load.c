@@ -64,7 +64,7 @@ hutch_status load_read(hutch_sandbox *box, const hutch_options *options, saved *
 typedef struct {
     uint64_t id;
     bytes name, args;
-    bool is_charged;
+    bool is_request, is_charged;
 } past_call;
 
 /* Ids count up by one. */
@@ -83,9 +83,13 @@ static hutch_status charge_the_rest(hutch_sandbox *box, const saved *s, hutch_er
     for (size_t at = 0; status == HUTCH_OK && entry_read(buf_bytes(&s->journal), &at, &entry);) {
         if (entry.kind == ENTRY_CALL)
             buf_add(&calls,
-                    (bytes){ (const char *)&(past_call){ entry.id, entry.name, entry.data }, sizeof(past_call) });
+                    (bytes){ (const char *)&(past_call){ entry.id, entry.name, entry.data, entry_is_request(&entry) }, sizeof(past_call) });
         past_call *c = past_call_of(&calls, entry.id);
         bool is_new = at > s->ledger_at;
+        if (c && c->is_request)
+            continue;
+        if (c && entry.kind == ENTRY_RELEASE && entry.data.len)
+            c->args = entry.data;
         if (c && (entry.kind == ENTRY_CALL || entry.kind == ENTRY_RELEASE) && entry.number == CALL_ALLOWED) {
             if (is_new && !c->is_charged)
                 status = authority_charge_past_call(box->authority, c->name, c->args, err);

@@ -106,4 +106,4 @@ expose(Request, [...Object.keys(DEFAULTS), 'signal'], { tooDeep: null });
 refuseCloning(Request);
 markAsHandles(Request);
 
-module.exports = { Request };
+module.exports = { Request, stateOf };
