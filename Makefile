@@ -38,6 +38,8 @@ test-python: all other
 	$(BIN)/python -m pytest -q
 
 test-integrations: all
+	@{ $(BIN)/python -c 'import ctypes; ctypes.CDLL("libcurl.so.4")' && command -v openssl; } >/dev/null 2>&1 || \
+	  { apt-get update -qq && apt-get install -y -qq libcurl4 openssl; }
 	$(BIN)/python -m pytest -q tests/integrations tests/shipping
 
 bench: all

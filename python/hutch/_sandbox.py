@@ -95,7 +95,6 @@ class Sandbox:
         self._settings: dict[str, Any] = {}
         self._handlers: tuple[Handler, ...] = ()
         self._on_ask = on_ask
-        self._on_effect = on_effect
         if not (tools is policy is context is known_tools is env is limits is None and timezone == "UTC"):  # type: ignore[comparison-overlap]
             options = _load("_options")
             self._settings, self._handlers = options.build(tools, policy, context, known_tools, env, timezone, limits)
@@ -107,7 +106,7 @@ class Sandbox:
             self._settings["secret_headers"] = _load("_options").secret_headers(secret_headers)
         if on_effect is not None:
             self._handlers += (_load("_review").Reviewer(on_effect),)
-            self._settings["reviews"] = True
+            self._settings.update(reviews=True, on_file_effect=_load("_file_effects").for_machine(on_effect))
         if on_ask is not None and not callable(on_ask):
             raise Error(f"on_ask must be a function, not {type(on_ask).__name__}")
         if mounts is not None:

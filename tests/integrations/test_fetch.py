@@ -169,6 +169,16 @@ def test_an_abort_does_not_keep_the_run_waiting(host: Host, server: Server) -> N
     assert result.calls[0]["outcome"] == "abandoned"
 
 
+def test_an_abort_leaves_later_requests_alone(host: Host, server: Server) -> None:
+    code = f"""
+        const stop = new AbortController(), first = fetch('{server.url}/meet', {{signal: stop.signal}}).catch((e) => e);
+        await fetch('{server.url}/');
+        stop.abort('enough');
+        const met = await Promise.all([1, 2].map(() => fetch('{server.url}/meet').then((r) => r.text())));
+        [await first, met, await (await fetch('{server.url}/')).text()]"""
+    assert value_of(host(server.rule, code)) == ["enough", ["met", "met"], "hello"]
+
+
 def test_a_refused_connection(host: Host) -> None:
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))

@@ -117,7 +117,8 @@ static JSValue set_main(JSContext *ctx, JSValueConst self, int argc, JSValueCons
     return task_is_ending() ? js_unwind(ctx) : JS_UNDEFINED;
 }
 
-/* wantTurn(function, time): calls it once, at that time or later. It replaces an earlier wish; undefined ends that. */
+/* wantTurn(function, time, isWeak): calls it once, at that time or later. It replaces an earlier wish; undefined ends
+ * that. A weak one does not keep the run alive. */
 static JSValue want_turn(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv)
 {
     loop *l = &realm_of(ctx)->loop;

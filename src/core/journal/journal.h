@@ -93,9 +93,9 @@ static inline bool entry_is_in_slice(entry_kind kind)
 
 /* A request's ENTRY_CALL has the name "@METHOD URL". Its ENTRY_ANSWER has the HTTP status as `check` and, in place of
  * data for a redirect that is followed, the next request as `note`. */
-static inline bool entry_is_request(const journal_entry *entry)
+static inline bool entry_is_request(const journal_entry *given)
 {
-    return entry->kind == ENTRY_CALL && bytes_starts(entry->name, BYTES("@"));
+    return given->kind == ENTRY_CALL && bytes_starts(given->name, BYTES("@"));
 }
 
 /* False if memory ran out; the journal is then as it was, and what the entry describes must not happen. */

@@ -198,7 +198,7 @@ static void act_review(hutch_sandbox *box, const journal_entry *entry)
 {
     call *c = box->broker.waiting.last;
     if (c && c->id == entry->id)
-        c->is_reviewed = true;
+        c->is_reviewed = entry->number == REVIEW_CHANGED;
 }
 
 /* Runs */

@@ -94,8 +94,8 @@ bool verdict_find(hutch_sandbox *box, call *c, weighing *out, buf *why)
 static void record_review(hutch_sandbox *box, call *c)
 {
     journal_entry entry = { ENTRY_REVIEW, .id = c->id, .number = box->broker.review.ruling };
-    c->is_reviewed = true;
-    if (entry.number == REVIEW_CHANGED)
+    c->is_reviewed = entry.number == REVIEW_CHANGED;
+    if (c->is_reviewed)
         entry.data = call_args(c);
     sandbox_record(box, &entry);
 }
