@@ -136,8 +136,8 @@ enum {
     HUTCH_INTERCEPT = 1 << 8,
 };
 
-/* A header for the requests whose URL matches `url`, a pattern as in a `fetch` rule. Only hutch_request holds its value.
- * It grants nothing, and is not sent once a redirect has left the first origin. Strings end in NUL. */
+/* A header for the requests whose URL matches `url`, a pattern as in a `fetch` rule. Only hutch_request holds its
+ * value. It grants nothing, and is not sent once a redirect has left the first origin. Strings end in NUL. */
 typedef struct {
     uint64_t size;
     const char *url, *name, *value;

@@ -131,8 +131,8 @@ bool calls_settle_one(realm *r)
     guest_message kind = answer->kind;
     decode_problem problem = { 0 };
     JSValue outcome = kind != MESSAGE_VALUE ? JS_NewStringLen(r->ctx, answer->data, answer->len)
-                      : call.is_request ? JS_NewUint8ArrayCopy(r->ctx, (const uint8_t *)answer->data, answer->len)
-                                        : value_decode(r, (bytes){ answer->data, answer->len }, &problem);
+                      : call.is_request     ? JS_NewUint8ArrayCopy(r->ctx, (const uint8_t *)answer->data, answer->len)
+                                            : value_decode(r, (bytes){ answer->data, answer->len }, &problem);
     task_answer_free(answer);
     if (problem.message[0]) {
         kind = problem.is_limit ? MESSAGE_TOO_BIG : MESSAGE_TOOL_FAILED;

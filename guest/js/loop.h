@@ -18,9 +18,9 @@ typedef struct {
     JSValue turn;  /* to call at `turn_ms`, or undefined */
     int64_t turn_ms;
     bool turn_is_weak; /* it comes only while a call keeps the run alive, as for unreferenced timers */
-    JSValue poll;   /* to call after each step, or undefined. It watches descriptors; true keeps the run alive */
-    JSValue at_end; /* to call when nothing is left, or undefined. It is told `was_busy`; true lets the run end */
-    bool was_busy;  /* a timer or an answer has come since `at_end` was last called */
+    JSValue poll;      /* to call after each step, or undefined. It watches descriptors; true keeps the run alive */
+    JSValue at_end;    /* to call when nothing is left, or undefined. It is told `was_busy`; true lets the run end */
+    bool was_busy;     /* a timer or an answer has come since `at_end` was last called */
     JSValue async_context;
     JSValue exported;     /* the script's module.exports, if it set that */
     value_list rejected;  /* with no handler at the time */

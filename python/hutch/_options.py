@@ -42,7 +42,11 @@ def secret_headers(given: object) -> tuple[tuple[bytes, bytes, bytes], ...]:
     if not isinstance(given, Mapping) or not all(isinstance(headers, Mapping) for headers in given.values()):
         raise Error('secret_headers must be like {"https://api.example.com/**": {"Authorization": value}}')
     return tuple(
-        (c_string(url, "a URL in secret_headers"), c_string(name, "a header's name"), c_string(value, f"the header {name}"))
+        (
+            c_string(url, "a URL in secret_headers"),
+            c_string(name, "a header's name"),
+            c_string(value, f"the header {name}"),
+        )
         for url, headers in given.items()
         for name, value in headers.items()
     )

@@ -74,10 +74,11 @@ static hutch_sandbox *make_sandbox(hutch_options *options, machine *source, bool
 
 PyObject *machine_from_args(PyObject *args, PyObject *keywords)
 {
-    static char *names[] = { "parent",  "credentials", "mounts", "on_file_effect", "tools",  "policy",
-                             "context", "known_tools", "env",    "timezone",       "limits", "saved",
-                             "fork_of", "state_path",  "store",  "content",        "key",    "flags",
-                             "audit",   "secret_headers", "reviews", NULL };
+    static char *names[] = {
+        "parent", "credentials", "mounts", "on_file_effect", "tools",   "policy",     "context", "known_tools",
+        "env",    "timezone",    "limits", "saved",          "fork_of", "state_path", "store",   "content",
+        "key",    "flags",       "audit",  "secret_headers", "reviews", NULL
+    };
     hutch_limits limits;
     hutch_options options = { .size = sizeof options, .limits = &limits };
     PyObject *parent = NULL, *credentials = NULL;
@@ -87,12 +88,12 @@ PyObject *machine_from_args(PyObject *args, PyObject *keywords)
     Py_ssize_t policy_len = 0, saved_len = 0, key_len = 0, unused;
     PyObject *mounts = NULL, *on_file_effect = NULL;
     unsigned long long flags = 0;
-    if (!PyArg_ParseTupleAndKeywords(args, keywords, "|$O!O!O!OO!z#z#O!O!z#O!y#O!yOSy#KOO!p", names, machine_type, &parent,
-                                     &PyTuple_Type, &credentials, &PyTuple_Type, &mounts, &on_file_effect,
-                                     &PyTuple_Type, &tools, &options.policy, &policy_len, &options.context, &unused,
-                                     &PyTuple_Type, &known_tools, &PyTuple_Type, &env, &options.timezone, &unused,
-                                     &PyTuple_Type, &figures, &options.saved, &saved_len, machine_type, &source,
-                                     &options.state_path, &store, &content, &options.key, &key_len, &flags, &audit, &PyTuple_Type, &secrets, &reviews))
+    if (!PyArg_ParseTupleAndKeywords(
+            args, keywords, "|$O!O!O!OO!z#z#O!O!z#O!y#O!yOSy#KOO!p", names, machine_type, &parent, &PyTuple_Type,
+            &credentials, &PyTuple_Type, &mounts, &on_file_effect, &PyTuple_Type, &tools, &options.policy, &policy_len,
+            &options.context, &unused, &PyTuple_Type, &known_tools, &PyTuple_Type, &env, &options.timezone, &unused,
+            &PyTuple_Type, &figures, &options.saved, &saved_len, machine_type, &source, &options.state_path, &store,
+            &content, &options.key, &key_len, &flags, &audit, &PyTuple_Type, &secrets, &reviews))
         return NULL;
     options.policy_len = (size_t)policy_len;
     options.saved_len = (size_t)saved_len;
@@ -105,8 +106,7 @@ PyObject *machine_from_args(PyObject *args, PyObject *keywords)
                  read_credentials(credentials, &options) &&
                  read_texts(known_tools, &options.known_tools, &options.known_tool_count) &&
                  read_texts(env, &options.env, &options.env_count) && (!audit || (options.audit = audit_of(audit))) &&
-read_secret_headers(secrets, &options) &&
-                 (!store || store_from_object(store, content, &callbacks));
+                 read_secret_headers(secrets, &options) && (!store || store_from_object(store, content, &callbacks));
     hutch_sandbox *box = ready ? make_sandbox(&options, (machine *)(parent ? parent : source), parent != NULL) : NULL;
     PyMem_Free((void *)options.tools);
     PyMem_Free((void *)options.mounts);

@@ -357,8 +357,9 @@ bool flags_parse(const char *command, unsigned sets, char **args, settings *out)
 void settings_free(settings *given)
 {
     buf_free(&given->secret_headers);
-    const string_list lists[] = { given->tool_names, given->tool_commands, given->mounts,  given->env,
-                                  given->redact,     given->trusted_keys,  given->revoked, given->after, given->secret_texts };
+    const string_list lists[] = { given->tool_names, given->tool_commands, given->mounts,
+                                  given->env,        given->redact,        given->trusted_keys,
+                                  given->revoked,    given->after,         given->secret_texts };
     for (size_t i = 0; i < COUNT(lists); i++) {
         for (size_t j = 0; j < lists[i].count; j++)
             free(lists[i].at[j]);

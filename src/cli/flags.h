@@ -30,8 +30,8 @@ typedef struct {
     string_list trusted_keys, revoked, after;
     string_list tool_names, tool_commands; /* in step */
     string_list env;
-    string_list mounts; /* as given */
-    buf secret_headers; /* an array of hutch_secret_header */
+    string_list mounts;       /* as given */
+    buf secret_headers;       /* an array of hutch_secret_header */
     string_list secret_texts; /* which those point into */
     hutch_limits limits;
     const char *state_path, *key_path, *by;

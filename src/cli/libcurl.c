@@ -12,10 +12,9 @@ bool libcurl_load(libcurl *out)
         const char *name;
         size_t offset;
     } functions[] = {
-        FUNCTION(easy_init),     FUNCTION(easy_setopt),      FUNCTION(easy_cleanup),
-        FUNCTION(easy_strerror), FUNCTION(slist_append),     FUNCTION(slist_free_all),
-        FUNCTION(multi_init),    FUNCTION(multi_add_handle), FUNCTION(multi_remove_handle),
-        FUNCTION(multi_perform), FUNCTION(multi_poll),       FUNCTION(multi_info_read),
+        FUNCTION(easy_init),           FUNCTION(easy_setopt),    FUNCTION(easy_cleanup), FUNCTION(easy_strerror),
+        FUNCTION(slist_append),        FUNCTION(slist_free_all), FUNCTION(multi_init),   FUNCTION(multi_add_handle),
+        FUNCTION(multi_remove_handle), FUNCTION(multi_perform),  FUNCTION(multi_poll),   FUNCTION(multi_info_read),
         FUNCTION(multi_cleanup),
     };
     void *library = dlopen("libcurl.so.4", RTLD_NOW | RTLD_LOCAL);

@@ -115,7 +115,8 @@ static bool set_options(transfer *t, const hutch_request *r)
              set(easy, CURL_OPTION_ERROR_BUFFER, t->error) || set(easy, CURL_OPTION_HEADERS, t->header_list) ||
              set(easy, CURL_OPTION_HEADER_FUNCTION, take_header) || set(easy, CURL_OPTION_HEADER_DATA, t) ||
              set(easy, CURL_OPTION_WRITE_FUNCTION, take_body) || set(easy, CURL_OPTION_WRITE_DATA, t) ||
-             set(easy, CURL_OPTION_NOBODY, (long)bytes_is(method, "HEAD")) || set(easy, CURL_OPTION_METHOD, r->method) ||
+             set(easy, CURL_OPTION_NOBODY, (long)bytes_is(method, "HEAD")) ||
+             set(easy, CURL_OPTION_METHOD, r->method) ||
              (certificates && *certificates && set(easy, CURL_OPTION_CA_FILE, certificates)) ||
              (has_body && (set(easy, CURL_OPTION_BODY_SIZE, (int64_t)r->body_len) ||
                            set(easy, CURL_OPTION_COPY_BODY, r->body ? r->body : ""))));

@@ -44,9 +44,9 @@ enum { START_PROGRAM = 1 };
 /* A JavaScript run with this name is an entry at a prompt: it prints its value, and gives none. */
 #define PROMPT_SCRIPT_NAME "<repl>"
 
-/* A call with this name is an HTTP request, in the JSON that src/core/net/request.c reads. Its value is not JSON but the
- * line "STATUS REDIRECTS EARLIER_LEN HEAD_LEN URL LOCATION", the heads of earlier responses if it asked for them, this
- * response's head, and its body. The message of a failure in the network starts with a code and a colon. */
+/* A call with this name is an HTTP request, in the JSON that src/core/net/request.c reads. Its value is not JSON but
+ * the line "STATUS REDIRECTS EARLIER_LEN HEAD_LEN URL LOCATION", the heads of earlier responses if it asked for them,
+ * this response's head, and its body. The message of a failure in the network starts with a code and a colon. */
 #define REQUEST_NAME "@fetch"
 
 /* For clock_time_get(). The steady clock stands still during a pause. Timers and wake_at() go by it. */

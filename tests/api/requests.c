@@ -5,8 +5,8 @@ static hutch_sandbox *open_sandbox(uint64_t flags)
 {
     static const char policy[] = "allow fetch https://api.test/**\nallow fetch GET https://10.0.0.5/**";
     const hutch_secret_header key = { sizeof key, "https://api.test/v1/**", "X-Key", "0123456789" };
-    const hutch_options options = { sizeof options,        .policy = policy,        .policy_len = strlen(policy),
-                                    .flags = flags,        .secret_headers = &key, .secret_header_count = 1 };
+    const hutch_options options = { sizeof options, .policy = policy,       .policy_len = strlen(policy),
+                                    .flags = flags, .secret_headers = &key, .secret_header_count = 1 };
     hutch_sandbox *box = NULL;
     CHECK(hutch_sandbox_new(&options, &box, NULL) == HUTCH_OK);
     return box;
@@ -28,7 +28,8 @@ static void test_a_request_and_its_redirect(void)
         CHECK_TEXT(bytes_of(event.request->headers[0]), "x-key: 0123456789");
         CHECK(event.request->port == 443 && event.request->is_https && !event.request->body);
     }
-    static const char *const refused[] = { "127.0.0.1", "::1", "10.0.0.6", "::ffff:10.0.0.6", "fe80::1", "0.0.0.0", "name", NULL };
+    static const char *const refused[] = { "127.0.0.1", "::1",     "10.0.0.6", "::ffff:10.0.0.6",
+                                           "fe80::1",   "0.0.0.0", "name",     NULL };
     for (size_t i = 0; i < COUNT(refused); i++)
         CHECK(hutch_check_address(box, event.id, refused[i], NULL) == HUTCH_INVALID);
     CHECK(hutch_check_address(box, event.id, "11.0.0.0", NULL) == HUTCH_OK);

@@ -2,6 +2,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import pytest
+
 from network_support import Host, Server, in_command, in_python
 
 

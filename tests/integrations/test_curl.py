@@ -4,6 +4,7 @@ import email.parser
 from typing import Any
 
 import pytest
+
 from network_support import Server, in_python
 
 FORM = "application/x-www-form-urlencoded"
@@ -27,10 +28,16 @@ def shell(server: Server, script: str, **limits: Any) -> Any:
         ("-XPATCH -H 'content-type: a/b' -d '' $U", "PATCH", "/", b"", {"content-type": "a/b"}),
         ("-G -d a=1 --data-urlencode 'b=x y' \"$U/s?z\"", "GET", "/s?z&a=1&b=x+y", b"", {"content-type": None}),
         ("-T f.txt $U/up/", "PUT", "/up/f.txt", b"a b\nc\n", {"content-type": None}),
-        ("-u me:pw -A bot -b a=1 -b b=2 $U", "GET", "/", b"", {"authorization": "Basic bWU6cHc=", "cookie": "a=1; b=2"}),
+        (
+            "-u me:pw -A bot -b a=1 -b b=2 $U",
+            "GET",
+            "/",
+            b"",
+            {"authorization": "Basic bWU6cHc=", "cookie": "a=1; b=2"},
+        ),
         ("http://me:p%77@${U#http://}", "GET", "/", b"", {"authorization": "Basic bWU6cHc="}),
         ("-H 'Accept:' -H 'X-E;' -r 1-2 --url $U", "GET", "/", b"", {"accept": None, "x-e": "", "range": "bytes=1-2"}),
-        ("-g \"$U/?a[1-2]\"", "GET", "/?a[1-2]", b"", {}),
+        ('-g "$U/?a[1-2]"', "GET", "/?a[1-2]", b"", {}),
     ],
 )
 def test_what_is_sent(server: Server, flags: str, method: str, target: str, body: bytes, headers: Any) -> None:
@@ -44,10 +51,18 @@ def test_what_is_sent(server: Server, flags: str, method: str, target: str, body
 def test_a_form(server: Server) -> None:
     shell(server, "curl -F a=1 -F b=@f.txt -F 'c=<f.txt' -F 'd=@f.txt;type=a/b;filename=n' --form-string 'e=@;x' $U")
     (seen,) = server.seen
-    form: Any = email.parser.BytesParser().parsebytes(f"content-type: {seen.headers['content-type']}\r\n\r\n".encode() + seen.body)
+    form: Any = email.parser.BytesParser().parsebytes(
+        f"content-type: {seen.headers['content-type']}\r\n\r\n".encode() + seen.body
+    )
     parts = [(part.get_filename(), part["content-type"], part.get_payload()) for part in form.get_payload()]
     text = "a b\nc\n"
-    assert parts == [(None, None, "1"), ("f.txt", "text/plain", text), (None, None, text), ("n", "a/b", text), (None, None, "@;x")]
+    assert parts == [
+        (None, None, "1"),
+        ("f.txt", "text/plain", text),
+        (None, None, text),
+        ("n", "a/b", text),
+        (None, None, "@;x"),
+    ]
 
 
 @pytest.mark.parametrize(

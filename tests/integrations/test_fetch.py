@@ -7,6 +7,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 import pytest
+
 from network_support import PATIENCE, Host, Server, failure_of, value_of
 
 KEY = "sk-0123456789abcdef"
@@ -94,7 +95,9 @@ def test_a_wildcard_does_not_reach_loopback(host: Host, server: Server) -> None:
     assert not server.seen
 
 
-def test_proxy_variables_are_ignored(host: Host, server: Server, other: Server, monkeypatch: pytest.MonkeyPatch) -> None:
+def test_proxy_variables_are_ignored(
+    host: Host, server: Server, other: Server, monkeypatch: pytest.MonkeyPatch
+) -> None:
     for name in ("http_proxy", "HTTP_PROXY", "all_proxy"):
         monkeypatch.setenv(name, other.url)
     for name in ("no_proxy", "NO_PROXY"):
@@ -117,7 +120,9 @@ def test_each_redirect_is_checked(host: Host, server: Server, other: Server) -> 
     assert code == "DENIED"
     assert "redirect" in message
     for target in ("file:///x", f"http://user@127.0.0.1:{other.port}/", quote("/a/%2e%2e/b")):
-        assert value_of(host(server.rule + other.rule, failure_of(f"fetch('{server.url}/go?to={target}')")))[0] == "EINVAL"
+        assert (
+            value_of(host(server.rule + other.rule, failure_of(f"fetch('{server.url}/go?to={target}')")))[0] == "EINVAL"
+        )
     assert not other.seen
 
 
@@ -151,7 +156,13 @@ def test_a_secret_does_not_follow_a_redirect_elsewhere(host: Host, server: Serve
 
 
 def test_the_size_cap_holds_after_unpacking(host: Host, server: Server) -> None:
-    paths = ["as=gzip&size=900000", "as=deflate&size=5", "as=gzip&size=2000000", "as=gzip&size=9&cut=15", "as=br&size=1"]
+    paths = [
+        "as=gzip&size=900000",
+        "as=deflate&size=5",
+        "as=gzip&size=2000000",
+        "as=gzip&size=9&cut=15",
+        "as=br&size=1",
+    ]
     paths = [f"/packed?{query}" for query in paths] + ["/endless"]
     size = f"fetch('{server.url}' + path).then(async (r) => (await r.text()).length, (e) => e.code)"
     sizes = value_of(host(server.rule, f"await Promise.all({paths}.map((path) => {size}))", value_mb=1))
@@ -164,7 +175,9 @@ def test_a_timeout_hangs_up(host: Host, server: Server) -> None:
 
 
 def test_an_abort_does_not_keep_the_run_waiting(host: Host, server: Server) -> None:
-    result = host(server.rule, f"await fetch('{server.url}/hang', {{signal: AbortSignal.timeout(50)}}).catch((e) => e.name)")
+    result = host(
+        server.rule, f"await fetch('{server.url}/hang', {{signal: AbortSignal.timeout(50)}}).catch((e) => e.name)"
+    )
     assert value_of(result) == "TimeoutError"
     assert result.calls[0]["outcome"] == "abandoned"
 

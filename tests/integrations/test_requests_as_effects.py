@@ -5,9 +5,9 @@ import socket
 from typing import Any
 
 import pytest
-from network_support import Server, failure_of, value_of
 
 from hutch import Effect, Error, Response, Sandbox, replay
+from network_support import Server, failure_of, value_of
 
 KEY = "sk-0123456789abcdef"
 
@@ -110,7 +110,9 @@ def test_on_effect_changes_a_request_and_sees_no_secret(server: Server, other: S
             effect.body = b"\xff"
 
     box = Sandbox(policy=server.rule, on_effect=on_effect, secret_headers={f"{server.url}/**": {"X-Key": KEY}})
-    code = f"await fetch('{server.url}/go?to=/b', {{method: 'POST', body: 'x'}});" + failure_of(f"fetch('{server.url}/away')")
+    code = f"await fetch('{server.url}/go?to=/b', {{method: 'POST', body: 'x'}});" + failure_of(
+        f"fetch('{server.url}/away')"
+    )
     result = asyncio.run(box.arun(code))
     assert value_of(result)[0] == "DENIED"
     assert [(seen.headers["x-trace"], seen.headers["x-key"], seen.body) for seen in server.seen] == [

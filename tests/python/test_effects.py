@@ -4,9 +4,9 @@ import asyncio
 from typing import Any
 
 import pytest
-from support import error_of, value_of
 
 from hutch import Effect, Error, Limits, Response, Sandbox, replay
+from support import error_of, value_of
 
 POLICY = "allow call pay if amount <= 100\nlimit call pay to 100 amount"
 
@@ -125,7 +125,9 @@ def test_an_async_one_keeps_calls_in_order(under_arun: bool) -> None:
 def test_one_that_never_decides_denies() -> None:
     box, paid = paying(lambda effect: asyncio.sleep(60), limits=Limits(tool_seconds=0.05))
     assert "did not decide in time" in error_of(box.run("await pay({amount: 1})"))
-    assert "dropped" in error_of(box.run("pay({amount: 1}); await new Promise((go) => setTimeout(go, 5)); throw 'dropped'"))
+    assert "dropped" in error_of(
+        box.run("pay({amount: 1}); await new Promise((go) => setTimeout(go, 5)); throw 'dropped'")
+    )
     assert paid == []
 
 
@@ -140,7 +142,10 @@ def test_it_answers_requests() -> None:
         effect.answer(Response(status=308, headers={"Location": "new"}) if moved else {"url": effect.url, "n": 1})
 
     box = Sandbox(policy="allow fetch GET https://api.test/**", on_effect=on_effect)
-    assert value_of(box.run("(await fetch('https://API.test:443/old')).json()")) == {"url": "https://api.test/new", "n": 1}
+    assert value_of(box.run("(await fetch('https://API.test:443/old')).json()")) == {
+        "url": "https://api.test/new",
+        "n": 1,
+    }
     assert box.run("curl -sL https://api.test/old | jq .n", "sh").stdout == "1\n"
 
 

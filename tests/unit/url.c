@@ -28,25 +28,50 @@ static void test_spellings(void)
 static void test_refusals(void)
 {
     static const char *const cases[] = {
-        "", "a.test", "ftp://a.test/", "http:/a.test", "http:///a", "http://a.test@b.test/", "http://a.test\\@b.test/",
-        "http://a.test\\b/", "http://a..test/", "http://a%2etest/", "http://é.test/", "http://a.test:0/",
-        "http://a.test:65536/", "http://a.test:8x/", "http://2130706433/", "http://0x7f.1/", "http://0177.0.0.1/",
-        "http://127.1/", "http://[::1/", "http://[::1]x/", "http://[::1%25lo]/", "http://[1.2.3.4]/",
-        "http://a.test/a\r\nb", "http://a.test/..", "http://a.test/./", "http://a.test/%2E%2e/", "http://a.test/a%2f..",
-        "http://a.test/a%5C.%5Cb", "http://a.test/..;/", "http://a.test/a\\b",
+        "",
+        "a.test",
+        "ftp://a.test/",
+        "http:/a.test",
+        "http:///a",
+        "http://a.test@b.test/",
+        "http://a.test\\@b.test/",
+        "http://a.test\\b/",
+        "http://a..test/",
+        "http://a%2etest/",
+        "http://é.test/",
+        "http://a.test:0/",
+        "http://a.test:65536/",
+        "http://a.test:8x/",
+        "http://2130706433/",
+        "http://0x7f.1/",
+        "http://0177.0.0.1/",
+        "http://127.1/",
+        "http://[::1/",
+        "http://[::1]x/",
+        "http://[::1%25lo]/",
+        "http://[1.2.3.4]/",
+        "http://a.test/a\r\nb",
+        "http://a.test/..",
+        "http://a.test/./",
+        "http://a.test/%2E%2e/",
+        "http://a.test/a%2f..",
+        "http://a.test/a%5C.%5Cb",
+        "http://a.test/..;/",
+        "http://a.test/a\\b",
     };
     for (size_t i = 0; i < COUNT(cases); i++)
-        check_at(url_parse(&scratch, bytes_of(cases[i]), &(url){ 0 }, NULL) == HUTCH_INVALID, __FILE__, __LINE__, cases[i]);
+        check_at(url_parse(&scratch, bytes_of(cases[i]), &(url){ 0 }, NULL) == HUTCH_INVALID, __FILE__, __LINE__,
+                 cases[i]);
 }
 
 /* The expected values are those of RFC 3986, section 5.4, without fragments. */
 static void test_references(void)
 {
     static const char *const cases[][2] = {
-        { "g", "http://a/b/c/g" },       { "./g/", "http://a/b/c/g/" }, { "/g", "http://a/g" },
-        { "//g", "http://g/" },          { "?y", "http://a/b/c/d;p?y" }, { "#s", "http://a/b/c/d;p?q" },
-        { "", "http://a/b/c/d;p?q" },    { ".", "http://a/b/c/" },      { "../..", "http://a/" },
-        { "../../../g", "http://a/g" },  { "g/../h", "http://a/b/c/h" }, { "g?y/../x", "http://a/b/c/g?y/../x" },
+        { "g", "http://a/b/c/g" },      { "./g/", "http://a/b/c/g/" },  { "/g", "http://a/g" },
+        { "//g", "http://g/" },         { "?y", "http://a/b/c/d;p?y" }, { "#s", "http://a/b/c/d;p?q" },
+        { "", "http://a/b/c/d;p?q" },   { ".", "http://a/b/c/" },       { "../..", "http://a/" },
+        { "../../../g", "http://a/g" }, { "g/../h", "http://a/b/c/h" }, { "g?y/../x", "http://a/b/c/g?y/../x" },
     };
     url base;
     CHECK(url_parse(&scratch, BYTES("http://a/b/c/d;p?q"), &base, NULL) == HUTCH_OK);
@@ -59,8 +84,8 @@ static void test_references(void)
 
 static void test_what_is_accepted_is_its_own_spelling(void)
 {
-    static const char *const pieces[] = { "a", "B", ".", "/", "%", "2e", "2F", "5c", "25", ":", "1", "[", "]",
-                                          "::", "@", "?", "#", ";", "\\", " ", "\xff", "0x", "http://" };
+    static const char *const pieces[] = { "a", "B",  ".", "/", "%", "2e", "2F", "5c", "25",   ":",  "1",      "[",
+                                          "]", "::", "@", "?", "#", ";",  "\\", " ",  "\xff", "0x", "http://" };
     uint64_t seed = 1;
     url base, once, twice = { 0 };
     for (int round = 0; round < 50000; round++) {
@@ -93,8 +118,9 @@ static void test_scopes(void)
     expect_scope(IP_PRIVATE, "10.0.0.1 172.16.0.0 172.31.255.255 192.168.1.1 100.64.0.1 fc00::1 fdff::1 2002:a00:1::");
     expect_scope(IP_RESERVED, "0.0.0.0 224.0.0.1 255.255.255.255 :: ::127.0.0.1 ff02::1 2001::1 64:ff9b::7f00:1");
     expect_scope(IP_PUBLIC, "9.255.255.255 11.0.0.0 172.15.255.255 172.32.0.0 100.128.0.0 2600:: 64:ff9b::b00:0");
-    static const char *const wrong[] = { "", "1.2.3", "1.2.3.256", "01.2.3.4", ":::", "1::2::3", "1:2:3:4:5:6:7",
-                                         "1:2:3:4:5:6:7:8:9", "1:2:3:4::5:6:7:8", "12345::", "::1:", "fe80::1%lo" };
+    static const char *const wrong[] = { "",        "1.2.3",         "1.2.3.256",         "01.2.3.4",         ":::",
+                                         "1::2::3", "1:2:3:4:5:6:7", "1:2:3:4:5:6:7:8:9", "1:2:3:4::5:6:7:8", "12345::",
+                                         "::1:",    "fe80::1%lo" };
     for (size_t i = 0; i < COUNT(wrong); i++)
         check_at(!ip_parse(bytes_of(wrong[i]), &(ip_address){ 0 }), __FILE__, __LINE__, wrong[i]);
 }

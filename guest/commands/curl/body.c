@@ -65,9 +65,10 @@ static void add_data(cmd *c, str *to, const cmd_given *option)
 static const char *type_by_name(const char *path)
 {
     static const char *const types[][2] = {
-        { ".gif", "image/gif" },       { ".jpg", "image/jpeg" },      { ".jpeg", "image/jpeg" }, { ".png", "image/png" },
-        { ".svg", "image/svg+xml" },   { ".txt", "text/plain" },      { ".htm", "text/html" },   { ".html", "text/html" },
-        { ".pdf", "application/pdf" }, { ".xml", "application/xml" },
+        { ".gif", "image/gif" },       { ".jpg", "image/jpeg" },    { ".jpeg", "image/jpeg" },
+        { ".png", "image/png" },       { ".svg", "image/svg+xml" }, { ".txt", "text/plain" },
+        { ".htm", "text/html" },       { ".html", "text/html" },    { ".pdf", "application/pdf" },
+        { ".xml", "application/xml" },
     };
     const char *suffix = strrchr(path, '.');
     for (size_t i = 0; suffix && i < COUNT(types); i++)
@@ -116,7 +117,8 @@ static void add_part(cmd *c, str *to, const cmd_given *option)
             if ((next = strstr(word, ";filename=")) || (next = strstr(word, "; filename=")))
                 next = cut_word(next);
         } else {
-            cmd_unsupported(c, "-F takes only ;type= and ;filename=, not ';%s'. For plain text use --form-string", word);
+            cmd_unsupported(c, "-F takes only ;type= and ;filename=, not ';%s'. For plain text use --form-string",
+                            word);
         }
     }
     if (source == '@' && !file_name)

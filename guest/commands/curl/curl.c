@@ -168,10 +168,10 @@ static void exchange(session *s, span request, transfer *t)
 static bool is_worth_retrying(const cmd *c, const transfer *t)
 {
     unsigned status = t->status;
-    return !t->is_refused &&
-           (status == 408 || status == 429 || (status >= 500 && status <= 504 && status != 501) ||
-            t->exit_code == CURL_TIMED_OUT || t->exit_code == CURL_NO_NAME ||
-            (t->exit_code == CURL_NO_CONNECTION && opt_flag(c, RETRY_REFUSED)) || (t->exit_code && opt_flag(c, RETRY_ALL)));
+    return !t->is_refused && (status == 408 || status == 429 || (status >= 500 && status <= 504 && status != 501) ||
+                              t->exit_code == CURL_TIMED_OUT || t->exit_code == CURL_NO_NAME ||
+                              (t->exit_code == CURL_NO_CONNECTION && opt_flag(c, RETRY_REFUSED)) ||
+                              (t->exit_code && opt_flag(c, RETRY_ALL)));
 }
 
 static void forget(transfer *t)
@@ -190,11 +190,13 @@ static void exchange_with_retries(session *s, span request, transfer *t)
         span after = transfer_header(t, span_of("retry-after"));
         int64_t wait_ms = after.ptr ? strtol(after.ptr, NULL, 10) * (int64_t)1000 : 0;
         wait_ms = wait_ms > 0 ? wait_ms : s->delay_ms ? s->delay_ms : backoff_ms;
-        if (!left || !is_worth_retrying(s->c, t) || (s->retry_ms && host_steady_ms() + wait_ms > start_ms + s->retry_ms))
+        if (!left || !is_worth_retrying(s->c, t) ||
+            (s->retry_ms && host_steady_ms() + wait_ms > start_ms + s->retry_ms))
             return;
         if (!opt_flag(s->c, SILENT))
             cmd_warn(s->c, "Problem: %s. Will retry in %lld seconds. %llu retries left.",
-                     t->status ? "HTTP error" : str_text(&t->error), (long long)wait_ms / 1000, (unsigned long long)left);
+                     t->status ? "HTTP error" : str_text(&t->error), (long long)wait_ms / 1000,
+                     (unsigned long long)left);
         forget(t);
         task_sleep((uint64_t)wait_ms);
         backoff_ms = backoff_ms < LONGEST_DELAY_MS / 2 ? backoff_ms * 2 : LONGEST_DELAY_MS;
@@ -274,7 +276,8 @@ static bool has_glob(const char *url)
 {
     for (const char *at = url; (at = strchr(at, '[')); at++) {
         size_t digits = strspn(at + 1, "0123456789");
-        if (digits ? at[1 + digits] == '-' : isalpha((unsigned char)at[1]) && at[2] == '-' && at[3] && strchr(":]", at[4]))
+        if (digits ? at[1 + digits] == '-'
+                   : isalpha((unsigned char)at[1]) && at[2] == '-' && at[3] && strchr(":]", at[4]))
             return true;
     }
     return strchr(url, '{');

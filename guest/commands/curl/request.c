@@ -145,7 +145,8 @@ static void add_unescaped(str *to, span text)
 {
     for (size_t i = 0; i < text.len; i++) {
         const char *at = text.ptr + i;
-        bool is_escape = *at == '%' && text.len - i > 2 && isxdigit((unsigned char)at[1]) && isxdigit((unsigned char)at[2]);
+        bool is_escape =
+            *at == '%' && text.len - i > 2 && isxdigit((unsigned char)at[1]) && isxdigit((unsigned char)at[2]);
         str_add_char(to, is_escape ? (char)strtol((char[]){ at[1], at[2], 0 }, NULL, 16) : *at);
         i += is_escape ? 2 : 0;
     }

@@ -37,7 +37,8 @@ bool log_lists(entry_kind kind)
 bool log_uses(entry_kind kind)
 {
     return log_lists(kind) || entry_logs_file(kind) || kind == ENTRY_END || kind == ENTRY_ANSWER ||
-           kind == ENTRY_LATE || kind == ENTRY_ABANDON || kind == ENTRY_RULING || kind == ENTRY_RELEASE || kind == ENTRY_REVIEW;
+           kind == ENTRY_LATE || kind == ENTRY_ABANDON || kind == ENTRY_RULING || kind == ENTRY_RELEASE ||
+           kind == ENTRY_REVIEW;
 }
 
 static ending *ending_at(const buf *list, uint64_t index)

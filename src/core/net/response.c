@@ -250,7 +250,8 @@ hutch_status response_read(arena *a, const json *value, hutch_response *out, hut
     const json *body = json_get(value, "body");
     hutch_response found = { sizeof found, .status = status ? 0 : 200 };
     for (size_t i = 0; status && status->type == JSON_NUMBER && status->text.len == 3 && i < 3; i++)
-        found.status = ascii_is_digit(status->text.ptr[i]) ? found.status * 10 + (uint32_t)(status->text.ptr[i] - '0') : 0;
+        found.status =
+            ascii_is_digit(status->text.ptr[i]) ? found.status * 10 + (uint32_t)(status->text.ptr[i] - '0') : 0;
     bytes content = { 0 };
     if (value->type != JSON_OBJECT || value->count != (uint32_t)(!!status + !!headers + !!body) || found.status < 200 ||
         (headers && !read_headers(a, headers, &found)) || (body && !body_read(a, body, &content)))

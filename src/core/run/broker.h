@@ -1,4 +1,5 @@
-/* The life of a tool call or a request: asked for by the guest, decided, handed to the application, answered, delivered. */
+/* The life of a tool call or a request: asked for by the guest, decided, handed to the application, answered,
+ * delivered. */
 #pragma once
 
 #include "core/abi.h"

@@ -68,9 +68,8 @@ static void put_queue(const call_queue *queue, buf *out)
 {
     wire_put(out, queue->count);
     for (const call *c = queue->first; c; c = c->next) {
-        const uint64_t fields[] = {
-            c->id, c->guest_id, c->fingerprint, c->answer, c->in_doubt, c->is_reviewed, c->name_len, c->args_len
-        };
+        const uint64_t fields[] = { c->id,       c->guest_id,    c->fingerprint, c->answer,
+                                    c->in_doubt, c->is_reviewed, c->name_len,    c->args_len };
         for (size_t i = 0; i < COUNT(fields); i++)
             wire_put(out, fields[i]);
         wire_put_bytes(out, buf_bytes(&c->data));

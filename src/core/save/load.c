@@ -83,7 +83,8 @@ static hutch_status charge_the_rest(hutch_sandbox *box, const saved *s, hutch_er
     for (size_t at = 0; status == HUTCH_OK && entry_read(buf_bytes(&s->journal), &at, &entry);) {
         if (entry.kind == ENTRY_CALL)
             buf_add(&calls,
-                    (bytes){ (const char *)&(past_call){ entry.id, entry.name, entry.data, entry_is_request(&entry) }, sizeof(past_call) });
+                    (bytes){ (const char *)&(past_call){ entry.id, entry.name, entry.data, entry_is_request(&entry) },
+                             sizeof(past_call) });
         past_call *c = past_call_of(&calls, entry.id);
         bool is_new = at > s->ledger_at;
         if (c && c->is_request)
