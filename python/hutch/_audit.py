@@ -24,7 +24,7 @@ class Audit:
             before its next effect.
         copies: Open files or functions that get each line afterwards. Their failures are only logged.
         redact: The names of fields whose values stay out of the stream.
-        after: The hash that the chain goes on from. A file at the path, unless it is empty, must end there.
+        after: The hash that the chain goes on from. A file, unless it is empty, must end there.
     """
 
     __module__ = "hutch"
@@ -45,6 +45,8 @@ class Audit:
                 raise Error("the path of the audit log may not contain a NUL character")
         else:
             first = _writer(destination, "an audit's destination must be a path, an open file or a function")
+            if existing := _path_with_content(destination):
+                after = Audit(existing, after=after).last_hash
         rest = [_writer(copy, "an audit's copy must be an open file or a function") for copy in copies]
         self._handle = _native.open_audit(
             path,
@@ -65,6 +67,19 @@ def handle_of(audit: object) -> object:
     if not isinstance(audit, Audit):
         raise Error(f"audit must be a hutch.Audit or a path, not {type(audit).__name__}")
     return audit._handle
+
+
+def _path_with_content(file: object) -> str | None:
+    """The path of an open, ordinary file that is being appended to."""
+    binary = getattr(file, "buffer", file)
+    raw = getattr(binary, "raw", binary)
+    if not isinstance(raw, io.FileIO) or not isinstance(raw.name, str | bytes | os.PathLike):
+        return None
+    try:
+        held = os.fstat(raw.fileno())
+        return os.fsdecode(raw.name) if held.st_size and os.path.samestat(held, os.stat(raw.name)) else None
+    except (OSError, ValueError):
+        return None
 
 
 class _FileWriter:

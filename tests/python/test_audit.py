@@ -269,6 +269,17 @@ def test_open_files_get_the_same_bytes(tmp_path: Path) -> None:
         assert text.getvalue().encode() == binary.getvalue() == (tmp_path / "copy").read_bytes() == written
 
 
+def test_a_file_opened_for_appending_goes_on_too(tmp_path: Path) -> None:
+    path = tmp_path / "audit"
+    for mode in ("a", "ab", "a+"):
+        with open(path, mode) as file:
+            audit = Audit(file)
+            Sandbox(audit=audit).run("1")
+    assert last_hash(path.read_bytes()) == audit.last_hash
+    with open(path, "a") as file, pytest.raises(Error, match="does not end at the hash"):
+        Audit(file, after="0" * 64)
+
+
 def test_forks_and_children_share_the_stream() -> None:
     log = Memory()
     box = Sandbox(TOOLS, audit=log.audit)
@@ -329,6 +340,8 @@ def test_forked_processes_share_a_file(tmp_path: Path) -> None:
         ({"h": [["Api-Key", "x"], ["a", "b"]]}, {"h": [["Api-Key", "[redacted]"], ["a", "b"]]}),
         ({"url": "/a?b=1&api_key=x&c=2"}, {"url": "/a?b=1&api_key=[redacted]"}),
         ({"body": '{"a": 1, "password" : "x"}'}, {"body": '{"a": 1, "password" :[redacted]'}),
+        ({"url": "/a?user%5Bpassword%5D=x"}, {"url": "/a?user%5Bpassword%5D=[redacted]"}),
+        ({"url": "/a?next=%3Fapi_key%3dx"}, {"url": "/a?next=%3Fapi_key%3d[redacted]"}),
         ({"passwords": "reset my password"}, {"passwords": "reset my password"}),
     ],
 )

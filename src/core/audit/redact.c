@@ -61,11 +61,18 @@ static bool is_alphanumeric(bytes text, size_t at)
     return (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9');
 }
 
+/* What comes before a word may be an escape, such as %5B or \n. */
+static bool starts_word(bytes text, size_t at)
+{
+    return at == 0 || !is_alphanumeric(text, at - 1) || (at >= 3 && text.ptr[at - 3] == '%') ||
+           (at >= 2 && text.ptr[at - 2] == '\\');
+}
+
 /* Where the next occurrence of `word` ends, or 0. */
 static size_t find_word(bytes text, size_t from, bytes word)
 {
     for (size_t at = from; at < text.len; at++)
-        if (has_at(text, at, word) && (at == 0 || !is_alphanumeric(text, at - 1)) &&
+        if (has_at(text, at, word) && starts_word(text, at) &&
             !is_alphanumeric(text, at + word.len))
             return at + word.len;
     return 0;
@@ -79,14 +86,26 @@ bool redaction_is_mentioned(const redaction *r, bytes text)
     return false;
 }
 
+/* The length of the first of `choices` that is at that place, or 0. */
+static size_t one_of(bytes text, size_t at, const char *const *choices)
+{
+    for (; *choices; choices++)
+        if (has_at(text, at, bytes_of(*choices)))
+            return strlen(*choices);
+    return 0;
+}
+
 /* Where the first value given to `word` starts, or SIZE_MAX. */
 static size_t find_value(bytes text, bytes word)
 {
+    static const char *const closers[] = { "\"", "'", "\\", "[", "]", " ", "\t", "%22", "%27", "%5B", "%5D", "%20", NULL };
+    static const char *const givers[] = { ":", "=", "%3A", "%3D", NULL };
     for (size_t at = 0; (at = find_word(text, at, word));) {
-        while (at < text.len && text.ptr[at] && strchr("\"'\\] \t", text.ptr[at]))
-            at++;
-        if (at < text.len && (text.ptr[at] == ':' || text.ptr[at] == '='))
-            return at + 1;
+        for (size_t len; (len = one_of(text, at, closers));)
+            at += len;
+        size_t len = one_of(text, at, givers);
+        if (len)
+            return at + len;
     }
     return SIZE_MAX;
 }
