@@ -129,7 +129,7 @@ static void add_word(buf *out, const char *joint, const json *entry, const char 
 
 static void add_summary(buf *out, const json *entry)
 {
-    static const char *const results[] = { "lang", "verdict", "ruling", "outcome", "review" };
+    static const char *const results[] = { "lang", "verdict", "ruling", "outcome", "intercepted" };
     entry_add_time(out, entry_time(entry, "time"));
     add_word(out, "  ", entry, "sandbox");
     add_word(out, "  ", entry, "kind");

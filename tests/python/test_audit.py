@@ -2,10 +2,12 @@
 
 import errno
 import hashlib
+import http.server
 import io
 import json
 import threading
 import time
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -80,6 +82,45 @@ def test_file_operations_are_there(tmp_path: Path) -> None:
         assert log.column(key, "file") == [entry.get(key) for entry in entries]
     assert log.column("error", "outcome") == [entry["error"] for entry in entries]
     assert log.column("outcome", "outcome") == ["ok", "refused", "ok", "ok", "error", "ok"]
+
+
+@pytest.fixture
+def server() -> Iterator[tuple[str, list[str]]]:
+    """An address on loopback, and the paths that it has been asked for."""
+    asked: list[str] = []
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_GET(self) -> None:
+            asked.append(self.path)
+            self.send_response(302 if self.path == "/old" else 200)
+            self.send_header("Location", "/new")
+            self.send_header("Content-Length", "0")
+            self.end_headers()
+
+    with http.server.HTTPServer(("127.0.0.1", 0), Handler) as running:
+        threading.Thread(target=running.serve_forever, args=(0.01,), daemon=True).start()
+        yield f"http://127.0.0.1:{running.server_port}", asked
+        running.shutdown()
+
+
+def test_requests_are_there_or_are_not_made(server: tuple[str, list[str]]) -> None:
+    log, (origin, asked) = Memory(), server
+    box = Sandbox(policy=f"allow fetch GET {origin}/**", audit=log.audit)
+    error_of(box.run(f"await fetch('{origin}/old'); await fetch('{origin}/x', {{method: 'POST', body: 'b'}})"))
+    for key in ("id", "method", "url", "headers", "body", "verdict", "rule"):
+        assert log.column(key, "fetch") == [dict(entry)[key] for entry in box.log[1:]]
+    assert log.column("status", "outcome") == [302, 200, None]
+    log.refuses = '"fetch"'
+    assert "audit log" in error_of(box.run(f"await fetch('{origin}/later')"))
+    assert asked == ["/old", "/new"]
+
+
+def test_a_change_shows_with_what_was_asked_for() -> None:
+    log = Memory(redact=["pin"])
+    box = Sandbox(TOOLS, on_effect=lambda effect: effect.args.update(n=2), audit=log.audit)
+    value_of(box.run("await tools.f({n: 1, pin: 7})"))
+    assert log.column("args", "call") == [{"n": 2, "pin": "[redacted]"}]
+    assert [(r["intercepted"], r["args"]) for r in log.lines("review")] == [("changed", {"n": 1, "pin": "[redacted]"})]
 
 
 def test_a_line_stays_one_line() -> None:
@@ -375,6 +416,32 @@ def test_a_value_does_not_show_elsewhere(code: str, lang: Any) -> None:
     policy = 'allow call login\nallow call typed\nallow call row\nallow call denied if pin == "0"'
     assert "hunter2" in str(Sandbox(tools, policy=policy, audit=log.audit).run(code, lang))
     assert log.column("kind")[-1] == "end"
+    assert "hunter2" not in log.text
+
+
+@pytest.mark.parametrize(
+    ("body", "shown"),
+    [
+        ("JSON.stringify({a: {pin: 'hunter2'}, n: 1})", '{"a":{"pin":"[redacted]"},"n":1}'),
+        ("new URLSearchParams({pin: 'hunter2'})", "[redacted]"),
+        ("(f => (f.set('pin', 'hunter2'), f))(new FormData())", "[redacted]"),
+        ("Buffer.from('\\xffpin=hunter2', 'latin1')", "[redacted]"),
+        ("'plain'", "plain"),
+    ],
+)
+def test_redacted_requests(body: str, shown: str, server: tuple[str, list[str]]) -> None:
+    log, (origin, _) = Memory(redact=["pin"]), server
+
+    def move(effect: Any) -> None:
+        effect.url = effect.url.replace("/a", "/b")
+
+    box = Sandbox(policy=f"allow fetch POST {origin}/a", on_effect=move, audit=log.audit)
+    error_of(
+        box.run(f"await fetch('{origin}/a?pin=hunter2', {{method: 'POST', headers: {{Pin: 'hunter2'}}, body: {body}}})")
+    )
+    assert [(line["url"], line["headers"]["pin"], line["body"]) for line in log.lines() if "url" in line] == [
+        (f"{origin}/{path}?pin=[redacted]", "[redacted]", shown) for path in "ba"
+    ]
     assert "hunter2" not in log.text
 
 

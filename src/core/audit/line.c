@@ -145,12 +145,22 @@ static void add_body(line *l, arena *scratch, const json *body)
     buf_free(&kept);
 }
 
-void line_request(line *l, bytes request)
+static bytes text_of(const json *object, const char *key)
+{
+    const json *value = json_get(object, key);
+    return value && value->type == JSON_STRING ? value->text : BYTES("");
+}
+
+void line_request(line *l, bytes request, bool with_target)
 {
     arena scratch = { 0 };
     json *whole = NULL;
     buf headers = { 0 };
     l->text.failed |= request.len && json_parse(&scratch, request, JSON_DEEPEST, &whole, NULL) == HUTCH_NO_MEMORY;
+    if (with_target) {
+        line_plain(l, "method", text_of(whole, "method"));
+        line_text(l, "url", text_of(whole, "url"));
+    }
     if (json_get(whole, "headers"))
         json_write(&headers, json_get(whole, "headers"));
     l->text.failed |= headers.failed;

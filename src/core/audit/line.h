@@ -27,6 +27,6 @@ void line_text(line *l, const char *key, bytes text);
 void line_prose(line *l, const char *key, bytes text, bool is_suspect);
 void line_error(line *l, bytes message);
 
-/* These take JSON that the core wrote. Of a request, the headers and the body are added. */
+/* These take JSON that the core wrote. Of a request, the headers and the body are added, and perhaps method and URL. */
 void line_json(line *l, const char *key, bytes text);
-void line_request(line *l, bytes request);
+void line_request(line *l, bytes request, bool with_target);

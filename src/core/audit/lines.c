@@ -33,7 +33,7 @@ static void add_subject(line *l, bytes name, bytes args)
     if (space) {
         line_plain(l, "method", (bytes){ name.ptr + 1, (size_t)(space - name.ptr) - 1 });
         line_text(l, "url", bytes_from(name, (size_t)(space - name.ptr) + 1));
-        line_request(l, args);
+        line_request(l, args, false);
     } else {
         line_plain(l, "tool", name);
         line_json(l, "args", args);
@@ -49,6 +49,7 @@ static void add_call(hutch_sandbox *box, const journal_entry *entry)
     line_word(&l, "verdict", verdicts, COUNT(verdicts), entry->number);
     line_plain(&l, "rule", entry->note);
     line_finish(&l);
+    box->audit.was_request = bytes_starts(entry->name, BYTES("@"));
     box->audit.allowed_call = entry->number == CALL_ALLOWED ? entry->id : 0;
 }
 
@@ -61,6 +62,19 @@ static void add_release(hutch_sandbox *box, const journal_entry *release)
             whole.name = asked.name;
     whole.data = buf_bytes(&box->broker.args);
     add_call(box, &whole);
+}
+
+static void add_review(hutch_sandbox *box, const journal_entry *entry)
+{
+    static const char *const rulings[] = { "passed", "denied", "changed", "answered" };
+    line l = line_begin(box, "review", clock_now_ms(&box->run.clock));
+    line_number(&l, "id", entry->id);
+    line_word(&l, "intercepted", rulings, COUNT(rulings), entry->number);
+    if (entry->number == REVIEW_CHANGED && box->audit.was_request)
+        line_request(&l, entry->data, true);
+    else if (entry->number == REVIEW_CHANGED)
+        line_json(&l, "args", entry->data);
+    line_finish(&l);
 }
 
 static const char *outcome_of(const journal_entry *entry)
@@ -125,9 +139,9 @@ static void add_file_outcome(hutch_sandbox *box, const journal_entry *entry)
         return;
     line l = line_begin(box, "outcome", clock_now_ms(&box->run.clock));
     line_plain(&l, "outcome",
-              bytes_of(box->audit.file_outcome == DENIED_FILE_DUE ? "refused"
-                       : entry->id                                ? "error"
-                                                                  : "ok"));
+               bytes_of(box->audit.file_outcome == DENIED_FILE_DUE ? "refused"
+                        : entry->id                                ? "error"
+                                                                   : "ok"));
     if (entry->id)
         line_plain(&l, "error", bytes_of(wasi_error_words(entry->id)));
     else
@@ -145,17 +159,10 @@ static void add_resume(hutch_sandbox *box, const journal_entry *entry)
 void lines_add_entry(void *sandbox, const journal_entry *entry)
 {
     static void (*const writers[ENTRY_KINDS])(hutch_sandbox *, const journal_entry *) = {
-        [ENTRY_START] = add_script,
-        [ENTRY_END] = add_end,
-        [ENTRY_CALL] = add_call,
-        [ENTRY_RELEASE] = add_release,
-        [ENTRY_ANSWER] = add_outcome,
-        [ENTRY_LATE] = add_outcome,
-        [ENTRY_ABANDON] = add_outcome,
-        [ENTRY_RULING] = add_ruling,
-        [ENTRY_GO_ON] = add_resume,
-        [ENTRY_FILE_EFFECT] = add_file,
-        [ENTRY_FILE_OUTCOME] = add_file_outcome,
+        [ENTRY_START] = add_script,    [ENTRY_END] = add_end,          [ENTRY_CALL] = add_call,
+        [ENTRY_RELEASE] = add_release, [ENTRY_ANSWER] = add_outcome,   [ENTRY_LATE] = add_outcome,
+        [ENTRY_ABANDON] = add_outcome, [ENTRY_RULING] = add_ruling,    [ENTRY_GO_ON] = add_resume,
+        [ENTRY_REVIEW] = add_review,   [ENTRY_FILE_EFFECT] = add_file, [ENTRY_FILE_OUTCOME] = add_file_outcome,
     };
     if (writers[entry->kind])
         writers[entry->kind](sandbox, entry);

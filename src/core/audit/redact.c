@@ -72,8 +72,7 @@ static bool starts_word(bytes text, size_t at)
 static size_t find_word(bytes text, size_t from, bytes word)
 {
     for (size_t at = from; at < text.len; at++)
-        if (has_at(text, at, word) && starts_word(text, at) &&
-            !is_alphanumeric(text, at + word.len))
+        if (has_at(text, at, word) && starts_word(text, at) && !is_alphanumeric(text, at + word.len))
             return at + word.len;
     return 0;
 }
@@ -98,7 +97,9 @@ static size_t one_of(bytes text, size_t at, const char *const *choices)
 /* Where the first value given to `word` starts, or SIZE_MAX. */
 static size_t find_value(bytes text, bytes word)
 {
-    static const char *const closers[] = { "\"", "'", "\\", "[", "]", " ", "\t", "%22", "%27", "%5B", "%5D", "%20", NULL };
+    static const char *const closers[] = {
+        "\"", "'", "\\", "[", "]", " ", "\t", "%22", "%27", "%5B", "%5D", "%20", NULL
+    };
     static const char *const givers[] = { ":", "=", "%3A", "%3D", NULL };
     for (size_t at = 0; (at = find_word(text, at, word));) {
         for (size_t len; (len = one_of(text, at, closers));)

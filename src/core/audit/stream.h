@@ -13,6 +13,7 @@ typedef struct {
     char name[SANDBOX_NAME_DIGITS + 1];
     buf unwritten;         /* lines without their sandbox and hash. If it has failed, one is lost for good */
     bool has_met_secret;   /* so any message may quote one */
+    bool was_request;      /* the last call */
     uint64_t allowed_call; /* the id of the one that is about to be made, or 0 */
     enum { NO_FILE_DUE, ALLOWED_FILE_DUE, DENIED_FILE_DUE } file_outcome;
 } audit_stream;
