@@ -1,6 +1,9 @@
 #include "core/audit/line.h"
 
 #include "core/audit/destination.h"
+#include "core/base/utf8.h"
+
+#include <sodium/utils.h>
 
 line line_begin(hutch_sandbox *box, const char *kind, int64_t time_ms)
 {
@@ -122,6 +125,19 @@ void line_json(line *l, const char *key, bytes text)
     arena_free(&scratch);
 }
 
+/* A script sends even text as bytes. Returns `body` itself unless that is so. */
+static const json *as_text(arena *scratch, const json *body)
+{
+    const json *encoded = json_tagged(body, JSON_TAG_BYTES);
+    json *text = encoded ? arena_alloc(scratch, sizeof *text + encoded->text.len) : NULL;
+    if (!text)
+        return body;
+    *text = (json){ JSON_STRING, .text.ptr = (const char *)(text + 1) };
+    bool is_decoded = sodium_base642bin((uint8_t *)(text + 1), encoded->text.len, encoded->text.ptr, encoded->text.len,
+                                        NULL, &text->text.len, NULL, sodium_base64_VARIANT_ORIGINAL) == 0;
+    return is_decoded && utf8_valid(text->text) ? text : body;
+}
+
 /* A body in JSON keeps all but the fields. In any other form, such as multipart, a value may be anywhere. */
 static void add_body(line *l, arena *scratch, const json *body)
 {
@@ -165,7 +181,7 @@ void line_request(line *l, bytes request, bool with_target)
         json_write(&headers, json_get(whole, "headers"));
     l->text.failed |= headers.failed;
     line_json(l, "headers", buf_bytes(&headers));
-    add_body(l, &scratch, json_get(whole, "body"));
+    add_body(l, &scratch, as_text(&scratch, json_get(whole, "body")));
     buf_free(&headers);
     arena_free(&scratch);
 }
