@@ -268,7 +268,10 @@ def test_the_log_has_effects_and_denials_but_not_scratch_work(data: Path) -> Non
 def test_operations_stop_when_the_log_can_take_no_more() -> None:
     box = Sandbox(limits=Limits(history_mb=1))
     missing = "('/' + 'x'.repeat(199)).repeat(20)"
-    assert code_of(box, f"for (;;) try {{ fs.openSync({missing}) }} catch (e) {{ if (e.code != 'ENOENT') throw e }}") == "EIO"
+    assert (
+        code_of(box, f"for (;;) try {{ fs.openSync({missing}) }} catch (e) {{ if (e.code != 'ENOENT') throw e }}")
+        == "EIO"
+    )
     assert code_of(box, f"fs.openSync({missing})") == "ENOENT"
 
 

@@ -1,8 +1,8 @@
 /* The sandbox and its run in progress, as the files of this folder share them. */
 #pragma once
 
-#include "core/base/sized.h"
 #include "core/audit/stream.h"
+#include "core/base/sized.h"
 #include "core/files/mounts.h"
 #include "core/journal/journal.h"
 #include "core/net/secrets.h"
