@@ -1,4 +1,4 @@
-"""curl. What it sends and prints is as curl 7.88 does."""
+"""curl. But for the status line, the space between cookies and its refusals, it sends and prints what curl 7.88 does."""
 
 import email.parser
 from typing import Any
