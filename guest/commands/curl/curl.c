@@ -310,7 +310,7 @@ static int fetch_url(session *s, int position, const char *url)
         cmd_unsupported(s->c, "{} and [] in a URL are not expanded; use a loop, or -g to send them as they are");
     transfer t = { &s->sent, url, output_path(s->c, position, url) };
     str request = { 0 };
-    request_write(s->c, &t, &request);
+    transfer_json(s->c, &t, &request);
     writer_flush(&s->c->out);
     exchange_with_retries(s, str_span(&request), &t);
     str_free(&request);

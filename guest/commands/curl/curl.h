@@ -94,7 +94,7 @@ void payload_read(cmd *c, payload *out);
 void curl_read_file(cmd *c, const char *path, str *into);
 
 /* request.c: the JSON for the core. */
-void request_write(cmd *c, const transfer *t, str *out);
+void transfer_json(cmd *c, const transfer *t, str *out);
 
 /* write_out.c. With a NULL `t` it only checks the format. */
 void write_out(cmd *c, const char *format, const transfer *t);

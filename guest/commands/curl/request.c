@@ -181,7 +181,7 @@ static void make_url(cmd *c, const transfer *t, str *url, str *login)
     }
 }
 
-void request_write(cmd *c, const transfer *t, str *out)
+void transfer_json(cmd *c, const transfer *t, str *out)
 {
     enum { USUAL_REDIRECTS = 50 };
     str url = { 0 }, login = { 0 };

@@ -155,7 +155,7 @@ char *path_without_last_slashes(const char *path)
     return task_memdup(path, trim_slashes(path, strlen(path)));
 }
 
-bool path_is_within(const char *path, const char *folder)
+bool name_is_within(const char *path, const char *folder)
 {
     size_t len = strlen(folder);
     return len == 1 || (strncmp(path, folder, len) == 0 && (!path[len] || path[len] == '/'));
@@ -165,7 +165,7 @@ char *path_relative(const char *path, const char *folder)
 {
     str out = { 0 };
     char *shared = task_strdup(folder);
-    while (!path_is_within(path, shared)) {
+    while (!name_is_within(path, shared)) {
         shared[path_folder(shared).len] = 0;
         str_add_text(&out, out.len ? "/.." : "..");
     }

@@ -34,7 +34,7 @@ char *path_join(const char *folder, span name);
 char *path_without_last_slashes(const char *path);
 
 /* Whether `path` is `folder` or lies below it. Both are canonical. */
-bool path_is_within(const char *path, const char *folder);
+bool name_is_within(const char *path, const char *folder);
 
 /* The way from `folder` to `path`. Both are canonical. */
 char *path_relative(const char *path, const char *folder);

@@ -48,7 +48,7 @@ static int run(cmd *c)
                 cmd_error(c, "%s: %s", quoted_if_needed(c->argv[i]), sys_strerror(error));
             continue;
         }
-        bool is_relative = from && (!base || (path_is_within(path, base) && path_is_within(from, base)));
+        bool is_relative = from && (!base || (name_is_within(path, base) && name_is_within(from, base)));
         put_text(&c->out, is_relative ? path_relative(path, from) : path);
         put_char(&c->out, opt_flag(c, ZERO) ? '\0' : '\n');
     }

@@ -13,7 +13,7 @@ wasi_error host_read_whole(const view *v, bytes path, buf *out)
         file ? host_do(v, (host_request){ ASK_OPEN, .file = file, .number = HOST_READ }, NULL) : WASI_ENOMEM;
     for (bytes piece = { "", PIECE }; !error && !out->failed && piece.len == PIECE;)
         if (!(error =
-                  host_ask(v, (host_request){ ASK_READ, .file = file, .number = PIECE, .offset = out->len }, &piece)))
+                  ask_host(v, (host_request){ ASK_READ, .file = file, .number = PIECE, .offset = out->len }, &piece)))
             buf_add(out, piece);
     outside_free(file);
     return out->failed ? WASI_ENOMEM : error;
@@ -137,7 +137,7 @@ static void add_removal(comparison *c, bytes path, uint8_t type)
         bytes listing = { 0 };
         if (folder.type == WASI_TYPE_FOLDER)
             succeeded(c, folder.path,
-                      host_ask(&c->v, (host_request){ ASK_LIST, folder.path, .number = UINT64_MAX }, &listing));
+                      ask_host(&c->v, (host_request){ ASK_LIST, folder.path, .number = UINT64_MAX }, &listing));
         for (listed item; !c->error && listing_next(&listing, &item);)
             add_change(c, (change){ REMOVED, item.type, join(c, folder.path, item.name) });
     }

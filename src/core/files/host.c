@@ -194,7 +194,7 @@ static wasi_error perform_and_record(const view *v, const host_request *q, bytes
     return !v->is_script || sandbox_record(v->box, &item) ? error : WASI_ECANCELED;
 }
 
-wasi_error host_ask(const view *v, host_request request, bytes *answer)
+wasi_error ask_host(const view *v, host_request request, bytes *answer)
 {
     wasi_error error =
         v->is_script && v->box->replay ? recall(v->box, &request, answer) : perform_and_record(v, &request, answer);
@@ -208,7 +208,7 @@ wasi_error host_ask(const view *v, host_request request, bytes *answer)
 wasi_error host_do(const view *v, host_request request, wasi_filestat *out)
 {
     wire w = { 0 };
-    wasi_error error = host_ask(v, request, &w.rest);
+    wasi_error error = ask_host(v, request, &w.rest);
     if (error || !out)
         return error;
     wasi_filestat info = stat_read(&w);

@@ -36,7 +36,7 @@ wasi_error view_target(const view *v, bytes path, const found *link, bytes *out)
 {
     if (link->node)
         *out = link->node->target;
-    wasi_error error = link->node ? WASI_OK : host_ask(v, (host_request){ ASK_READ_LINK, path }, out);
+    wasi_error error = link->node ? WASI_OK : ask_host(v, (host_request){ ASK_READ_LINK, path }, out);
     return error ? error : path_check(*out);
 }
 
@@ -75,7 +75,7 @@ static bool locate_at_once(const view *v, bytes path, last_part last, location *
     path_walk w;
     w.depth = 0;
     for (walk_push(&w, path); w.depth;) {
-        bytes name = walk_next(&w, &out->slash);
+        bytes name = walk_part(&w, &out->slash);
         if (bytes_is(name, ".") ? !w.depth : bytes_is(name, "..") || !append(out, name))
             return false;
     }
@@ -144,7 +144,7 @@ static wasi_error locate_by_steps(const view *v, bytes path, last_part last, loc
     wasi_error error = view_find(v, out->path, &out->at);
     for (int links = 0, steps = 1; !error && w.depth; steps++) {
         bool slash;
-        bytes name = walk_next(&w, &slash);
+        bytes name = walk_part(&w, &slash);
         out->slash |= slash && !w.depth;
         error = steps % STEPS_BETWEEN_POLLS == 0 && is_stopped(v) ? WASI_ECANCELED : take_step(v, name, out);
         if (!error && out->at.info.type == WASI_TYPE_SYMLINK && (w.depth || follows_last(out, last)))
@@ -185,7 +185,7 @@ wasi_error view_list(const view *v, bytes path, const found *folder, uint64_t mo
     const node *upper = folder->node;
     bytes lower = { 0 };
     wasi_error error =
-        folder->shows_host ? host_ask(v, (host_request){ ASK_LIST, path, .number = most }, &lower) : WASI_OK;
+        folder->shows_host ? ask_host(v, (host_request){ ASK_LIST, path, .number = most }, &lower) : WASI_OK;
     if (error && !(upper && (error == WASI_ENOENT || error == WASI_ENOTDIR)))
         return error;
     for (listed item; listing_next(&lower, &item);)

@@ -19,7 +19,7 @@ typedef struct {
     size_t count;
     int64_t opened_ms;
     buf table;  /* as ENTRY_MOUNTS has it */
-    buf answer; /* to the last host_ask() */
+    buf answer; /* to the last ask_host() */
     uint32_t (*on_effect)(void *user, hutch_file_effect *effect);
     void *user;
     buf shown_path, shown_to, ruled; /* of the effect at the gate: its paths, and why it is denied or its answer */

@@ -100,7 +100,7 @@ static wasi_error read_host(const view *v, outside *o, uint64_t offset, char *in
         size_t wanted = len - *count < READ_PIECE ? len - *count : READ_PIECE;
         bytes piece;
         wasi_error error =
-            host_ask(v, (host_request){ ASK_READ, .file = o, .number = wanted, .offset = offset + *count }, &piece);
+            ask_host(v, (host_request){ ASK_READ, .file = o, .number = wanted, .offset = offset + *count }, &piece);
         if (error)
             return error;
         memcpy(into + *count, piece.ptr, piece.len);

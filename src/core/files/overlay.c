@@ -60,7 +60,7 @@ static wasi_error copy_content(const view *v, bytes path, node *n)
     wasi_error error = host_do(v, (host_request){ ASK_OPEN, .file = source, .number = HOST_READ }, &source->info);
     for (bytes piece = { "", COPY_PIECE }; !error && piece.len == COPY_PIECE;) {
         host_request read = { ASK_READ, .file = source, .number = COPY_PIECE, .offset = n->content.size };
-        if ((error = host_ask(v, read, &piece)) || (error = tree_check_room(v->f, piece.len, 0)))
+        if ((error = ask_host(v, read, &piece)) || (error = tree_check_room(v->f, piece.len, 0)))
             break;
         size_t written = content_write(&n->content, n->content.size, piece);
         v->f->usage.bytes += written;

@@ -8,7 +8,7 @@ void walk_push(path_walk *w, bytes path)
         w->rest[w->depth++] = path;
 }
 
-bytes walk_next(path_walk *w, bool *slash)
+bytes walk_part(path_walk *w, bool *slash)
 {
     bytes path = w->rest[--w->depth];
     const char *end = memchr(path.ptr, '/', path.len);
@@ -58,7 +58,7 @@ wasi_error resolve(files *f, bytes path, last_part last, place *out)
             return WASI_ENOENT;
         bool slash;
         p.folder = p.node;
-        p.name = walk_next(&w, &slash);
+        p.name = walk_part(&w, &slash);
         p.slash |= slash && !w.depth;
         if ((error = tree_step(f, p.folder, p.name, &p.node)))
             return error;

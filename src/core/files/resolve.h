@@ -30,7 +30,7 @@ typedef struct {
 void walk_push(path_walk *w, bytes path);
 
 /* Takes the next name, and tells whether a slash follows it. */
-bytes walk_next(path_walk *w, bool *slash);
+bytes walk_part(path_walk *w, bool *slash);
 
 /* From a folder to what it has under a name, or NULL. */
 wasi_error tree_step(const files *f, node *folder, bytes name, node **out);

@@ -47,7 +47,7 @@ typedef struct {
 } host_request;
 
 /* *answer lasts until the next request. */
-wasi_error host_ask(const view *v, host_request request, bytes *answer);
+wasi_error ask_host(const view *v, host_request request, bytes *answer);
 
 /* For those that give a stat, or nothing; `out` is then NULL. */
 wasi_error host_do(const view *v, host_request request, wasi_filestat *out);
