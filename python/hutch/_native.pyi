@@ -67,6 +67,8 @@ class Machine:
         key: bytes = ...,
         flags: int = ...,
         audit: object = ...,
+        secret_headers: tuple[tuple[bytes, bytes, bytes], ...] = ...,
+        reviews: bool = ...,
     ) -> None: ...
     def resume(self, on_output: Callable[[int, bytes], None] | None, /) -> None: ...
     def condition(self) -> int: ...
@@ -78,8 +80,8 @@ class Machine:
     def start(
         self, code: bytes, lang: int, stdin: bytes, on_output: Callable[[int, bytes], None] | None, /
     ) -> None: ...
-    def step(self) -> Result | tuple[int, int, dict[str, Any]] | float | int:
-        """The result; a call's id, tool and arguments; the seconds to wait; or the id of an abandoned call."""
+    def step(self) -> Result | tuple[int, int, dict[str, Any]] | list[Any] | float | int:
+        """The result; a call's id, tool and arguments; a request; seconds to wait; or an abandoned call's id."""
 
     def serve(self, handlers: tuple[object, ...], event: Any, /) -> tuple[Any, Any]:
         """Answers calls while it can. Gives the first other event, and the value if that call was made and not answered."""
@@ -93,6 +95,10 @@ class Machine:
     def reply(self, call: int, answer: bytes | str, /) -> None:
         """The answer is JSON, or the message of a failure."""
 
+    def reply_fetch(
+        self, call: int, failure: int, status: int, reason: bytes, headers: bytes, body: bytes, /
+    ) -> None: ...
+    def allows_address(self, call: int, address: str, /) -> bool: ...
     def idempotency_key(self, call: int, /) -> str: ...
     def describe(self) -> str: ...
     def log(self) -> list[dict[str, Any]]: ...

@@ -1,10 +1,11 @@
 /* The sandbox and its run in progress, as the files of this folder share them. */
 #pragma once
 
-#include "core/base/sized.h"
 #include "core/audit/stream.h"
+#include "core/base/sized.h"
 #include "core/files/mounts.h"
 #include "core/journal/journal.h"
+#include "core/net/secrets.h"
 #include "core/platform.h"
 #include "core/policy/authority.h"
 #include "core/run/broker.h"
@@ -96,6 +97,7 @@ struct hutch_sandbox {
     files files;
     mounts mounts;
     broker broker;
+    secrets secrets;
     guest *guest; /* made for the first run, and again after a hard stop */
     run run;
     hutch_event event;
