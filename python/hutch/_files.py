@@ -36,11 +36,20 @@ class Files:
         self._machine.remove_file(_path(path))
 
 
-def write_all(machine: Machine, files: object) -> None:
+def write_all(machine: Machine, files: object, keep_existing: bool = False) -> None:
     if not isinstance(files, Mapping):
         raise Error(f"files must be a dict of contents by path, not {type(files).__name__}")
     for path, data in files.items():
-        machine.write_file(_path(path), _content(path, data))
+        if not (keep_existing and _exists(machine, path)):
+            machine.write_file(_path(path), _content(path, data))
+
+
+def _exists(machine: Machine, path: object) -> bool:
+    try:
+        machine.read_file(_path(path))
+    except FileError as problem:
+        return not isinstance(problem, MissingError)
+    return True
 
 
 def _path(path: object) -> bytes:

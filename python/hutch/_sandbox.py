@@ -85,8 +85,16 @@ class Sandbox:
             self._machine = Machine(**self._settings)
         else:
             self._machine = _load("_saves").open_machine(self._settings, state, key, variables, _origin or {})
-        if files is not None and (_origin or not self._machine.condition() & _IS_LOADED):
-            _load("_files").write_all(self._machine, files)
+        if files is None:
+            return
+        try:
+            if _origin or not self._machine.condition() & _IS_LOADED:
+                _load("_files").write_all(self._machine, files)
+            elif not self._machine.log():  # a crash may have come before all were written
+                _load("_files").write_all(self._machine, files, keep_existing=True)
+        except BaseException:
+            self._machine.close()  # let go of the state
+            raise
 
     @classmethod
     def load(cls, data: bytes, tools: "Tools | None" = None, **options: "Any") -> "Sandbox":

@@ -53,7 +53,9 @@ def words(id: object, **optional: object) -> list[str | None]:
 
 def _write(method: Callable[[bytes], object], data: bytes) -> int:
     try:
-        method(data)
+        if isinstance(returned := method(data), types.CoroutineType):
+            returned.close()
+            raise Error("a store's methods may not be async: the data must be safe when they return")
     except BaseException as problem:
         import _thread
         import logging

@@ -230,3 +230,35 @@ def test_saving_at_every_call_changes_nothing(seed):
             result = box.resume()
         assert (result.status, result.stdout) == ("ok", Sandbox(tools).run(code, lang).stdout)
         assert whole(replay(box.save())) == whole([result])
+
+
+def test_an_approval_cannot_be_forked():
+    box = Sandbox(TOOLS, policy="allow call pay\nask call pay")
+    box.approve(box.run("await pay({amount: 1})").pending[0].id)
+    with pytest.raises(Error, match="resume first"):
+        box.fork()
+    assert value_of(box.resume()) == 1
+
+
+def test_a_lower_output_limit_binds_a_paused_run():
+    policy = "allow call pay\nask call pay"
+    box = Sandbox(TOOLS, policy=policy)
+    box.run("console.log('x'.repeat(5000)); await pay({amount: 1}); console.log('y')")
+    box = Sandbox.load(box.save(), TOOLS, policy=policy, limits=Limits(output_mb=0.001))
+    box.approve(box.pending[0].id)
+    assert "output_mb" in error_of(result := box.resume(), "limit")
+    assert whole(replay(box.save())) == whole([result])
+
+
+def test_replay_repeats_the_note_on_lost_variables():
+    box = Sandbox.load(Sandbox().save(), variables=False)
+    result = box.run("1")
+    with pytest.warns(UserWarning, match="folded"):
+        assert whole(replay(box.save())) == whole([result])
+
+
+def test_replay_keeps_the_first_of_two_stops():
+    box = Sandbox(limits=Limits(cpu_seconds=0.005, memory_mb=64))
+    result = box.run("{ let l; for (;;) l = [l, new Array(1e5).fill(1)] }")
+    assert "CPU" in error_of(result, "limit")
+    assert replay(box.save())[0].error == result.error

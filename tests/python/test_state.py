@@ -160,3 +160,90 @@ def test_a_forks_spending_is_in_the_state():
     box.fork().run("await pay({n: 1})")
     box.run("1")
     assert "limit call" in error_of(Sandbox(tools, policy=POLICY, state=Store(store.content)).run("await pay({n: 1})"))
+
+
+ASKING = "allow call pay\nask call pay"
+
+
+@pytest.mark.parametrize(
+    "meanwhile",
+    [
+        lambda box, id: box.approve(id),
+        lambda box, id: box.reject(id),
+        lambda box, id: box.settle(id, 1),
+        lambda box, id: box.files.write("a", "b"),
+    ],
+    ids=["approve", "reject", "settle", "write"],
+)
+def test_a_wait_is_free_when_the_state_is_opened_again(meanwhile):
+    store = Store()
+    reopen = functools.partial(Sandbox, {"pay": lambda: 1}, policy=ASKING, state=store, limits=Limits(wall_seconds=0.5))
+    box = reopen()
+    (call,) = box.run("const t = performance.now(); await pay().catch(() => {}); performance.now() - t").pending
+    time.sleep(0.6)
+    meanwhile(box, call.id)
+    box = reopen()
+    for call in box.pending:
+        box.approve(call.id)
+    assert value_of(box.resume()) < 500
+
+
+def test_the_sandbox_of_a_replay_has_spent_what_the_state_has():
+    store, tools = Store(), {"pay": lambda n: n}
+    Sandbox(tools, policy=POLICY, state=store).run("await pay({n: 1})")
+    loaded = Sandbox.load(replay(store.content).sandbox.save(), tools, policy=POLICY)
+    assert "limit call" in error_of(loaded.run("await pay({n: 1})"))
+
+
+def test_a_file_cut_inside_its_first_copy_is_not_a_new_sandbox(tmp_path):
+    path = tmp_path / "state"
+    Sandbox(state=path).close()
+    path.write_bytes(cut := path.read_bytes()[:-5])
+    for attempt in (lambda: Sandbox(state=path), lambda: Sandbox.load(cut), lambda: replay(cut)):
+        with pytest.raises(Error, match="cut short"):
+            attempt()
+    assert path.read_bytes() == cut
+
+
+def test_a_call_in_doubt_cannot_be_forked():
+    store, at_the_call = Store(), []
+    tools = {"pay": lambda n: at_the_call.append(store.content)}
+    Sandbox(tools, policy=POLICY, state=store).run("await pay({n: 1})")
+    with pytest.raises(Error, match="in doubt"):
+        Sandbox(tools, policy=POLICY, state=Store(at_the_call[0])).fork()
+
+
+def test_what_a_full_history_clipped_is_never_used():
+    store, midway = Store(), []
+
+    def write():
+        box.files.write("f", "f" * 5000)
+        midway.append(store.content)
+
+    tools = {"big": lambda: "x" * 50_000, "pay": write}
+    reopen = functools.partial(Sandbox, tools, policy="allow call *\nask call pay", limits=Limits(history_mb=0.01))
+    box = reopen(state=store)
+    first, second = box.run("await big(); (await Promise.all([pay(), pay()]))[0].length").pending
+    box.settle(first.id, "s" * 5000)
+    box = reopen(state=store)
+    box.approve(second.id)
+    assert value_of(box.resume()) == 5000
+    with pytest.raises(Error, match="history_mb"):
+        reopen(state=Store(midway[0]))
+
+
+def test_a_crash_among_the_first_files_loses_none():
+    store, files = Store(), {"a": "1", "b": "2"}
+    Sandbox(state=store, files={"a": "1"}).files.write("a", "mine")
+    box = Sandbox(state=store, files=files)
+    assert box.run("cat a b; rm b", "sh").stdout == "mine2"
+    assert Sandbox(state=store, files=files).files.list() == ["a"]
+
+
+def test_an_async_store_is_refused():
+    class Later(Store):
+        async def append(self, data):
+            self.content += data
+
+    with pytest.raises(Error, match="cannot be written"):
+        Sandbox(state=Later())

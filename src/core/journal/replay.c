@@ -17,7 +17,8 @@ struct replay {
     const hutch_replay_options *how;
     bool in_other_build; /* the entries at hand were made by one */
     bool is_skipping;    /* the run at hand is not acted out: its recorded outcome is taken */
-    int64_t latest_ms;
+    int64_t latest_ms;   /* on the run's own clock */
+    bool follows_ruling;
     bytes slice;
     size_t cursors[ENTRY_KINDS];
     journal_entry stop; /* of the slice; its kind is 0 if there is none */
@@ -64,11 +65,18 @@ bool replay_next(hutch_sandbox *box, entry_kind kind, journal_entry *out)
 }
 
 /* The other stops come from what the guest does, so they come again by themselves. */
-void replay_step(hutch_sandbox *box)
+stop_reason replay_stop_at(const hutch_sandbox *box, uint64_t step)
 {
     const journal_entry *stop = &box->replay->stop;
-    if (stop->kind && stop->number == box->run.step && stop_is_from_outside((stop_reason)stop->id))
-        stop_run(box, (stop_reason)stop->id);
+    bool is_due = stop->kind && stop->number == step && stop_is_from_outside((stop_reason)stop->id);
+    return is_due ? (stop_reason)stop->id : STOP_NONE;
+}
+
+void replay_step(hutch_sandbox *box)
+{
+    stop_reason due = replay_stop_at(box, box->run.step);
+    if (due)
+        stop_run(box, due);
 }
 
 static void open_slice(hutch_sandbox *box)
@@ -324,17 +332,32 @@ static void act_in_run(hutch_sandbox *box, const journal_entry *entry)
     }
 }
 
+/* Other entries may be made during a pause, and that time is not the run's. */
+static bool shows_the_run_going(const replay *p, entry_kind kind)
+{
+    return kind == ENTRY_START || kind == ENTRY_GO_ON || kind == ENTRY_CALL || kind == ENTRY_RELEASE ||
+           (kind == ENTRY_ANSWER && !p->follows_ruling);
+}
+
+/* An image may lie past the point where the history became incomplete, so ENTRY_FULL need not come first. */
+static bool is_incomplete(const journal_entry *entry)
+{
+    return entry->kind == ENTRY_FULL || (entry->clipped && entry->kind != ENTRY_LATE);
+}
+
 static void act(hutch_sandbox *box, const journal_entry *entry, size_t entry_at)
 {
     replay *p = box->replay;
-    p->latest_ms = entry->time > p->latest_ms ? entry->time : p->latest_ms;
+    if (shows_the_run_going(p, entry->kind))
+        p->latest_ms = entry->time;
+    p->follows_ruling = entry->kind == ENTRY_RULING;
     if (entry->kind == ENTRY_CALL || entry->kind == ENTRY_BASE)
         box->broker.last_id = entry->id;
     if (entry->kind == ENTRY_OPTIONS)
         act_options(box, entry);
     else if (entry->kind == ENTRY_QUERY)
         need_memory(box, query_remember(box, entry->name, entry->data));
-    else if (entry->kind == ENTRY_FULL)
+    else if (is_incomplete(entry))
         replay_diverge(box, "the history passed the limit history_mb there, so it is not replayable");
     else if (entry->kind == ENTRY_START)
         act_start(box, entry, entry_at);

@@ -15,6 +15,9 @@ bool replay_peek(hutch_sandbox *box, entry_kind kind, journal_entry *out);
 /* Moves past it too. If there is none, the replay has diverged, and the run is stopped. */
 bool replay_next(hutch_sandbox *box, entry_kind kind, journal_entry *out);
 
+/* The stop from outside that this step of the slice was the first to see, if any. */
+stop_reason replay_stop_at(const hutch_sandbox *box, uint64_t step);
+
 /* Before each import: stops the run if this is where it was stopped. */
 void replay_step(hutch_sandbox *box);
 

@@ -110,6 +110,12 @@ void approval_list_ids(const hutch_sandbox *box, buf *out)
         buf_printf(out, " and %zu more", waiting->count - listed);
 }
 
+/* A full journal clips an answer, so then only an image has all of it. */
+static hutch_status keep_ruling(hutch_sandbox *box, hutch_error *err)
+{
+    return state_flush(box, box->journal.is_full ? FLUSH_CHECKPOINT : FLUSH_EFFECT, err);
+}
+
 hutch_status hutch_approve(hutch_sandbox *box, const char *id, const char *by, hutch_error *err)
 {
     call *c;
@@ -117,7 +123,7 @@ hutch_status hutch_approve(hutch_sandbox *box, const char *id, const char *by, h
     if (status != HUTCH_OK)
         return status;
     call_enqueue(&box->broker.approved, c);
-    return state_flush(box, FLUSH_EFFECT, err);
+    return keep_ruling(box, err);
 }
 
 hutch_status hutch_reject(hutch_sandbox *box, const char *id, const char *reason, const char *by, hutch_error *err)
@@ -136,7 +142,7 @@ hutch_status hutch_reject(hutch_sandbox *box, const char *id, const char *reason
     buf_free(&c->data);
     c->data = why;
     broker_answer_take(box, c, MESSAGE_REJECTED, platform_wall_ms());
-    return state_flush(box, FLUSH_EFFECT, err);
+    return keep_ruling(box, err);
 }
 
 hutch_status hutch_settle(hutch_sandbox *box, const char *id, const char *value, size_t len, hutch_error *err)
@@ -153,5 +159,5 @@ hutch_status hutch_settle(hutch_sandbox *box, const char *id, const char *value,
     buf_reset(&c->data);
     buf_add(&c->data, text);
     broker_answer_take(box, c, MESSAGE_VALUE, platform_wall_ms());
-    return state_flush(box, FLUSH_EFFECT, err);
+    return keep_ruling(box, err);
 }

@@ -20,7 +20,8 @@ static void stream_out(void *arg)
 static void add_output(hutch_sandbox *box, guest_channel stream, bytes data)
 {
     run *r = &box->run;
-    uint64_t room = box->limits.output_bytes - r->result->out.len - r->result->err.len;
+    uint64_t used = r->result->out.len + r->result->err.len; /* may be past the limit of a later load */
+    uint64_t room = used < box->limits.output_bytes ? box->limits.output_bytes - used : 0;
     bytes kept = data.len > room ? utf8_clip(data, (size_t)room) : data;
     buf *to = stream == CHANNEL_STDOUT ? &r->result->out : &r->result->err;
     buf_add(to, kept);

@@ -38,6 +38,9 @@ bool run_begin(hutch_sandbox *box, const hutch_run *request, const journal_entry
     r->files_start_ns = box->files.now_ns;
     r->input_is_open = start->id & START_INPUT_IS_OPEN;
     clock_start(&r->clock, start->time);
+    if (start->id & START_LOST_VARIABLES)
+        output_note(box,
+                    BYTES("The sandbox was restored without some of its variables and functions. Files are kept."));
     start_header header = { request->lang, request->flags, 0, (uint32_t)box->limits.value_depth };
     for (size_t i = 0; i < start->name.len; i++)
         header.arg_count += start->name.ptr[i] == 0;
@@ -62,7 +65,8 @@ static bool begin(hutch_sandbox *box, const hutch_run *request)
     journal_entry start = {
         ENTRY_START,
         .time = platform_wall_ms(),
-        .id = request->flags | (request->on_input ? START_INPUT_IS_OPEN : 0),
+        .id = request->flags | (request->on_input ? START_INPUT_IS_OPEN : 0) |
+              (box->lost_variables ? START_LOST_VARIABLES : 0),
         .number = request->lang,
         .name = buf_bytes(&words),
         .data = { request->code, fits ? request->code_len : (size_t)box->limits.script_bytes },
@@ -78,9 +82,6 @@ static bool begin(hutch_sandbox *box, const hutch_run *request)
         if (r->input.failed || !sandbox_record(box, &(journal_entry){ ENTRY_INPUT, .data = buf_bytes(&r->input) }))
             stop_run(box, STOP_HOST_FAILED);
     }
-    if (box->lost_variables)
-        output_note(box,
-                    BYTES("The sandbox was restored without some of its variables and functions. Files are kept."));
     box->lost_variables = false;
     if (!fits)
         stop_run(box, STOP_SCRIPT);

@@ -205,7 +205,7 @@ static hutch_status configure_by_replay(hutch_sandbox *box, const hutch_replay_o
     if (status == HUTCH_OK)
         status = make_authority(box, &options, &past, err);
     if (status == HUTCH_OK)
-        status = load_by_replay(box, &past, &how, err);
+        status = load_for_replay(box, &past, &how, err);
     saved_free(&past);
     if (status == HUTCH_OK)
         status = read_limits(box, how.limits, err);

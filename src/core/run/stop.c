@@ -78,14 +78,23 @@ void sandbox_call_out(hutch_sandbox *box, void (*function)(void *), void *arg)
     clock_enter_guest(&box->run.clock);
 }
 
+/* What unwound in time once must do so in a replay too. */
+static void cut_off_after(hutch_sandbox *box, uint64_t ms)
+{
+    box->run.cut_off_ns = box->run.clock.cpu_ns + ms * (box->replay ? SLOWER_MACHINE : 1) * NS_PER_MS;
+}
+
 void stop_run(hutch_sandbox *box, stop_reason reason)
 {
     run *r = &box->run;
     if (r->stop || r->phase == PHASE_IDLE)
         return;
-    r->stop = reason;
-    r->cut_off_ns = r->clock.cpu_ns + (uint64_t)GRACE_MS * NS_PER_MS;
-    journal_add(&box->journal, &(journal_entry){ ENTRY_STOP, .id = reason, .number = r->step + !r->in_import });
+    uint64_t step = r->step + !r->in_import;
+    /* A stop that came between two imports was ahead of any that the guest went on to cause before the second. */
+    stop_reason earlier = box->replay ? replay_stop_at(box, step) : STOP_NONE;
+    r->stop = earlier ? earlier : reason;
+    cut_off_after(box, GRACE_MS);
+    journal_add(&box->journal, &(journal_entry){ ENTRY_STOP, .id = reason, .number = step });
 }
 
 bool stop_is_from_outside(stop_reason reason)
@@ -95,7 +104,7 @@ bool stop_is_from_outside(stop_reason reason)
 
 void stop_allow_tidying(hutch_sandbox *box)
 {
-    box->run.cut_off_ns = box->run.clock.cpu_ns + (uint64_t)TIDYING_MS * NS_PER_MS;
+    cut_off_after(box, TIDYING_MS);
 }
 
 void stop_if_due(hutch_sandbox *box, int64_t now_ms)

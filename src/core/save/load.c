@@ -41,11 +41,15 @@ hutch_status load_read(hutch_sandbox *box, const hutch_options *options, saved *
         return fail(err, HUTCH_INVALID, "a sandbox comes from one of a save, a fork, or a state that is not empty");
     if (options->fork_of)
         return saved_copy(options->fork_of, out, err);
-    if (options->saved)
-        return saved_read((bytes){ options->saved, options->saved_len }, key, &box->limits, out, err);
+    if (options->saved) {
+        status = saved_read((bytes){ options->saved, options->saved_len }, key, &box->limits, out, err);
+        return status == HUTCH_OK ? saved_check_whole(out, err) : status;
+    }
     if (s->store.content_len == 0)
         return HUTCH_OK;
     status = saved_read((bytes){ s->store.content, s->store.content_len }, key, &box->limits, out, err);
+    if (status == HUTCH_OK && s->store.replace)
+        status = saved_check_whole(out, err);
     if (status == HUTCH_OK && !out->container.is_state)
         return fail(err, HUTCH_BAD_SAVE, "this is a save and not a state; load it, with a new state to go on in");
     s->seal = out->container.seal;
@@ -77,6 +81,8 @@ static past_call *past_call_of(const buf *calls, uint64_t id)
 /* Charges the calls that the journal has and the saved ledger lacks. */
 static hutch_status charge_the_rest(hutch_sandbox *box, const saved *s, hutch_error *err)
 {
+    if (s->ledger_at == s->journal.len)
+        return HUTCH_OK;
     buf calls = { 0 };
     hutch_status status = HUTCH_OK;
     journal_entry entry;
@@ -144,7 +150,7 @@ static hutch_status load_by_image(hutch_sandbox *box, saved *s, hutch_error *err
     return status;
 }
 
-hutch_status load_by_replay(hutch_sandbox *box, saved *s, const hutch_replay_options *how, hutch_error *err)
+static hutch_status load_by_replay(hutch_sandbox *box, saved *s, const hutch_replay_options *how, hutch_error *err)
 {
     take_journal(box, s);
     hutch_status status = HUTCH_OK;
@@ -157,6 +163,14 @@ hutch_status load_by_replay(hutch_sandbox *box, saved *s, const hutch_replay_opt
             status = image_read(box, w.rest, err);
     }
     return status == HUTCH_OK ? replay_journal(box, s->replay_from, how, err) : status;
+}
+
+hutch_status load_for_replay(hutch_sandbox *box, saved *s, const hutch_replay_options *how, hutch_error *err)
+{
+    hutch_status status = saved_check_whole(s, err);
+    if (status == HUTCH_OK)
+        status = charge_the_rest(box, s, err);
+    return status == HUTCH_OK ? load_by_replay(box, s, how, err) : status;
 }
 
 static hutch_status load_without_variables(hutch_sandbox *box, saved *s, hutch_error *err)
@@ -184,7 +198,7 @@ hutch_status load_restore(hutch_sandbox *box, const hutch_options *options, save
 {
     if (s->was_guarded && !authority_is_guarded(box->authority))
         return fail(err, HUTCH_INVALID, "the saved sandbox had a policy or a token, so it needs one to load");
-    hutch_status status = options->fork_of || s->ledger_at == s->journal.len ? HUTCH_OK : charge_the_rest(box, s, err);
+    hutch_status status = options->fork_of ? HUTCH_OK : charge_the_rest(box, s, err);
     if (status != HUTCH_OK)
         return status;
     if (options->flags & HUTCH_WITHOUT_VARIABLES)

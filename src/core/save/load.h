@@ -11,4 +11,4 @@ hutch_status load_read(hutch_sandbox *box, const hutch_options *options, saved *
 hutch_status load_restore(hutch_sandbox *box, const hutch_options *options, saved *s, hutch_error *err);
 
 /* Takes the journal of `s`, and acts it out from its base. */
-hutch_status load_by_replay(hutch_sandbox *box, saved *s, const hutch_replay_options *how, hutch_error *err);
+hutch_status load_for_replay(hutch_sandbox *box, saved *s, const hutch_replay_options *how, hutch_error *err);

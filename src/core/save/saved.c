@@ -106,6 +106,11 @@ static hutch_status survey(saved *s, hutch_error *err)
     return fail(err, HUTCH_BAD_SAVE, "the save's journal is damaged, or is from a later hutch");
 }
 
+hutch_status saved_check_whole(const saved *s, hutch_error *err)
+{
+    return s->journal.len ? HUTCH_OK : fail(err, HUTCH_BAD_SAVE, "the save is cut short");
+}
+
 hutch_status saved_read(bytes data, bytes key, const hutch_limits *limits, saved *out, hutch_error *err)
 {
     container c;
@@ -118,8 +123,20 @@ hutch_status saved_read(bytes data, bytes key, const hutch_limits *limits, saved
     return survey(out, err);
 }
 
+/* Each copy would make such a call: on one approval, or without being charged for it. */
+static bool holds_a_grant(const broker *b)
+{
+    const call *c = b->waiting.first;
+    while (c && !c->in_doubt)
+        c = c->next;
+    return c || b->approved.first;
+}
+
 hutch_status saved_copy(hutch_sandbox *box, saved *out, hutch_error *err)
 {
+    if (holds_a_grant(&box->broker))
+        return fail(err, HUTCH_BAD_STATE,
+                    "cannot fork while a call is approved or in doubt, as each copy could make it; resume first");
     hutch_status status = save_prepare(box, "fork", err);
     if (status != HUTCH_OK)
         return status;

@@ -21,7 +21,10 @@ typedef struct {
 
 hutch_status saved_read(bytes data, bytes key, const hutch_limits *limits, saved *out, hutch_error *err);
 
-/* The same, straight from a sandbox, and without its ledger. */
+/* A state may end inside its first copy. Only where that was appended is it a crash, and not damage. */
+hutch_status saved_check_whole(const saved *s, hutch_error *err);
+
+/* Straight from a sandbox, and without its ledger. */
 hutch_status saved_copy(hutch_sandbox *box, saved *out, hutch_error *err);
 
 void saved_free(saved *s);
