@@ -37,8 +37,8 @@ test-cases: cli native other
 test-python: all other
 	$(BIN)/python -m pytest -q
 
-test-integrations: all
-	$(BIN)/python -m pytest -q tests/shipping
+test-integrations: all $(VENV)/.integrations
+	$(BIN)/python -m pytest -q tests/integrations tests/shipping
 
 bench: all
 	@$(BIN)/python bench/run.py $(BENCH)
@@ -47,6 +47,9 @@ bench: all
 lint format: build/build.ninja
 	@$(NINJA) build.ninja >/dev/null
 	@$(BIN)/python tools/lint.py $@ $(FILES)
+
+# The integrations are type-checked against their frameworks.
+lint: $(if $(FILES),,$(VENV)/.integrations)
 
 clean:
 	rm -rf build $(VENV) python/hutch/*.so
@@ -58,6 +61,10 @@ $(VENV)/.ready: tools/requirements-dev.txt
 	$(BIN)/pip install --quiet --disable-pip-version-check -r $<
 	@echo $(CURDIR)/python > "$$($(BIN)/python -c 'import site; print(site.getsitepackages()[0])')/hutch.pth"
 	@ln -sf $(CURDIR)/build/hutch $(BIN)/hutch
+	@touch $@
+
+$(VENV)/.integrations: tests/integrations/requirements.txt | $(VENV)/.ready
+	$(BIN)/pip install --quiet --disable-pip-version-check -r $<
 	@touch $@
 
 build/build.ninja: | $(VENV)/.ready

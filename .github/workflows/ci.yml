@@ -22,6 +22,9 @@ jobs:
         with:
           node-version: 20
       - run: rustup default stable && rustup update stable
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          init-shell: none
       - uses: actions/cache@v4
         with:
           path: ~/.cache/hutch

@@ -9,7 +9,9 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 BLOCK = re.compile(r"^```python\n(.*?)^```$", re.MULTILINE | re.DOTALL)
-PAGES = [page for page in sorted([*ROOT.glob("README.md"), *ROOT.glob("docs/*.md")]) if BLOCK.search(page.read_text())]
+RUN_BY_INTEGRATION_TESTS = {ROOT / "docs/temporal.md"}
+MANUAL = sorted({*ROOT.glob("README.md"), *ROOT.glob("docs/*.md")} - RUN_BY_INTEGRATION_TESTS)
+PAGES = [page for page in MANUAL if BLOCK.search(page.read_text())]
 
 
 def run_python(script: Path, folder: Path) -> str:
