@@ -15,8 +15,6 @@ static const cmd_option awk_options[] = {
     [VERSION] = { 'V', NULL, OPT_FLAG, "print the version" },
     [WORD] = { 'W', NULL, OPT_TEXT, "version, or interactive, which changes nothing here" },
     [NO_EFFECT] = { 'r', "re-interval", OPT_FLAG, "these change nothing here" },
-    { 'P', "posix", OPT_FLAG, NULL },
-    { 'c', "traditional", OPT_FLAG, NULL },
     { 'O', "optimize", OPT_FLAG, NULL },
     { 's', "no-optimize", OPT_FLAG, NULL },
     { 'N', "use-lc-numeric", OPT_FLAG, NULL },

@@ -1,6 +1,7 @@
 #include "commands/files/content_types.h"
 #include "commands/lib/pattern.h"
 #include "commands/lib/utf8.h"
+#include "regex/scan.h"
 
 enum { NEXT_LINE = 0x85, LONG_LINE = 300, DEEPEST_JSON = 500 };
 
@@ -151,6 +152,20 @@ static const char *name_script(content_type *t, span line)
     return " executable";
 }
 
+static bool looks_like_python(span data)
+{
+    static const char *const signs[] = { "from +([A-Za-z0-9_.]) import *",
+                                         "def +([A-Za-z0-9_])\\(*):", "class +([A-Za-z0-9_])?(\\(*\\)):" };
+    for (size_t at = 0, end; at < data.len; at = end + 1) {
+        end = scan_find(data, at, '\n');
+        for (size_t i = 0; i < COUNT(signs); i++) {
+            if (pattern_match(span_of(signs[i]), (span){ data.ptr + at, end - at }, PATTERN_EXTGLOB))
+                return true;
+        }
+    }
+    return starts(data, "\"\"\"");
+}
+
 static const char *name_language(content_type *t, span data)
 {
     static const char *const kinds[][3] = {
@@ -172,9 +187,9 @@ static const char *name_language(content_type *t, span data)
     span start = { data.ptr, data.len < 4096 ? data.len : 4096 };
     for (size_t i = 0; i < COUNT(kinds); i++) {
         if (pattern_match(span_of(kinds[i][0]), start, PATTERN_FOLD_CASE) && say(t, kinds[i][1], kinds[i][2]))
-            break;
+            return "";
     }
-    return "";
+    return looks_like_python(start) && say(t, "Python script, ", "text/x-script.python") ? " executable" : "";
 }
 
 static void describe_lines(content_type *t, span data)

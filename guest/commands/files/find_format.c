@@ -38,14 +38,20 @@ static void add_time(finder *f, str *out, int64_t time, char letter)
 
 static void add_name_part(finder *f, const walk *w, str *out, char letter)
 {
-    const char *base = path_base(w->path).ptr;
+    span name = path_base(w->path);
+    const char *base = name.ptr;
     char *target;
-    if (letter == 'h' && base == w->path)
+    /* GNU keeps the last slashes of a path that is one character without them, and so cuts at the very last. */
+    if (letter == 'h' && base == w->path && name.len == 1 && base[1])
+        str_add(out, base, strlen(base) - 1);
+    else if (letter == 'h' && base == w->path)
         str_add_text(out, *base == '/' ? "" : ".");
     else if (letter == 'h')
         str_add(out, w->path, (size_t)(base - w->path) - 1);
+    else if (letter == 'f')
+        str_add(out, base, name.len + (*base != '/' && base[name.len] == '/'));
     else if (letter != 'l')
-        str_add_text(out, letter == 'p' ? w->path : letter == 'P' ? w->below : letter == 'f' ? base : f->start);
+        str_add_text(out, letter == 'p' ? w->path : letter == 'P' ? w->below : f->start);
     else if (w->info.type == FILE_SYMLINK && sys_readlink(w->path, &target) == 0) {
         str_add_text(out, target);
         task_free(target);

@@ -66,7 +66,7 @@ static const cmd_option options[] = {
     [MATCH] = { 'P', NULL, OPT_TEXT, "show only files that match one of these patterns: '*.c|*.h'" },
     [IGNORE] = { 'I', NULL, OPT_TEXT, "leave out what matches one of these patterns" },
     [IGNORE_CASE] = { 0, "ignore-case", OPT_FLAG, "ignore case in patterns" },
-    [MATCH_FOLDERS] = { 0, "matchdirs", OPT_FLAG, "show all that is in a folder that -P matches" },
+    [MATCH_FOLDERS] = { 0, "matchdirs", OPT_FLAG, "show the files directly in a folder that -P matches" },
     [PRUNE] = { 0, "prune", OPT_FLAG, "leave out empty folders" },
     [FILE_LIMIT] = { 0, "filelimit", OPT_COUNT, "do not open folders with more entries than this" },
     [NO_REPORT] = { 0, "noreport", OPT_FLAG, "leave out the counts at the end" },
@@ -187,9 +187,9 @@ static void grow(tree *t, branch *b, uint64_t depth, bool filters)
     size_t kept = 0;
     for (size_t i = 0; i < b->count; i++) {
         branch *child = &b->children[i];
-        bool is_match = filters && opt_flag(c, MATCH_FOLDERS) && matches(c, MATCH, child);
+        bool is_match = opt_flag(c, MATCH_FOLDERS) && matches(c, MATCH, child);
         if (holds_files(child) && (!child->target || opt_flag(c, FOLLOW)) && depth < opt_count(c, LEVEL, UINT64_MAX))
-            grow(t, child, depth + 1, filters && !is_match);
+            grow(t, child, depth + 1, opt_flag(c, MATCH) && !is_match);
         if (holds_files(child) && !child->count && !is_match && opt_flag(c, PRUNE) && !opt_flag(c, ONLY_FOLDERS))
             continue;
         b->info.size += opt_flag(c, SUMS) ? child->info.size : 0;

@@ -75,6 +75,19 @@ static size_t respell_reference(str *out, span pattern, size_t at)
     return end > start ? end - at + (start > at + 2) : 0;
 }
 
+/* Copies a group that Oniguruma spells otherwise, and returns its length, or 0 if there is none at `at`. */
+static size_t respell_group(str *out, span pattern, size_t at)
+{
+    static const char *const spellings[][2] = { { "(?R)", "\\g<0>" }, { "(?P>", "(?&" }, { "(*F)", "(*FAIL)" } };
+    for (size_t i = 0; i < COUNT(spellings); i++) {
+        if (starts(pattern, at, spellings[i][0])) {
+            str_add_text(out, spellings[i][1]);
+            return strlen(spellings[i][0]);
+        }
+    }
+    return respell_reference(out, pattern, at);
+}
+
 /* Copies the escape at `at` as Oniguruma spells it, and returns its length. */
 static size_t respell_escape(str *out, span pattern, size_t at, unsigned flags, bool in_brackets)
 {
@@ -121,9 +134,9 @@ static void respell(cmd *c, str *out, span pattern, unsigned flags)
             refuse_beyond_rust(c, pattern, at, flags);
         if (!(flags & PERL_RUST) && byte == '\\' && at + 1 < pattern.len && memchr("FLlUu", pattern.ptr[at + 1], 5))
             cmd_fail(c, "Perl's syntax has no \\%c; for a character's code, write \\x{20AC}", pattern.ptr[at + 1]);
-        size_t reference_len = closes_from ? 0 : respell_reference(out, pattern, at);
-        if (reference_len) {
-            len = reference_len;
+        size_t group_len = closes_from ? 0 : respell_group(out, pattern, at);
+        if (group_len) {
+            len = group_len;
             continue;
         }
         if (byte == '\\' && at + 1 < pattern.len) {

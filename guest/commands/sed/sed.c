@@ -12,7 +12,6 @@ enum {
     NUL_DATA,
     LINE_WIDTH = NUL_DATA + 2,
     UNBUFFERED,
-    POSIX,
     SANDBOX,
     BINARY
 };
@@ -31,7 +30,6 @@ static const cmd_option sed_options[] = {
     { 0, "zero-terminated", OPT_FLAG, NULL },
     [LINE_WIDTH] = { 'l', "line-length", OPT_COUNT, "where the l command wraps (default 70)" },
     [UNBUFFERED] = { 'u', "unbuffered", OPT_FLAG, "read no further than needed, and flush each line" },
-    [POSIX] = { 0, "posix", OPT_FLAG, "N on the last line prints nothing" },
     [SANDBOX] = { 0, "sandbox", OPT_FLAG, "refuse the e, r and w commands" },
     [BINARY] = { 'b', "binary", OPT_FLAG, "keep carriage returns, as is always done" },
 };
@@ -276,7 +274,7 @@ static int sed_run(cmd *c)
     s.backup = opt_flag(c, IN_PLACE) ? opt_text(c, IN_PLACE, "") : NULL;
     s.quiet = opt_flag(c, QUIET);
     s.separate = s.backup || opt_flag(c, SEPARATE);
-    s.posix = opt_flag(c, POSIX) || env_get("POSIXLY_CORRECT");
+    s.posix = env_get("POSIXLY_CORRECT") != NULL;
     s.sandboxed = opt_flag(c, SANDBOX);
     s.unbuffered = opt_flag(c, UNBUFFERED);
     s.follow_links = opt_flag(c, FOLLOW_LINKS);

@@ -211,12 +211,19 @@ static int parse_options(shell *sh, const builtin *b, call *c)
     return 0;
 }
 
+/* To a few builtins, --help is a word like any other. */
+static bool asks_for_help(const builtin *b, const call *c)
+{
+    return c->argc && same(c->argv[0], "--help") &&
+           !pattern_match(span_of("@(:|\\[|echo|false|test|true)"), span_of(b->name), PATTERN_EXTGLOB);
+}
+
 int sh_run_builtin(shell *sh, const builtin *b, char **argv, size_t argc)
 {
     call c = { argv + 1, argc - 1 };
     const char *outer = sh->builtin;
     sh->builtin = b->name;
-    int status = b->options ? parse_options(sh, b, &c) : 0;
+    int status = b->options || asks_for_help(b, &c) ? parse_options(sh, b, &c) : 0;
     if (b->flags & BUILTIN_RUNS_CODE)
         sh->builtin = NULL;
     status = status ? status : b->run(sh, &c);
