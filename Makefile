@@ -37,7 +37,7 @@ test-cases: cli native other
 test-python: all other
 	$(BIN)/python -m pytest -q
 
-test-integrations: all
+test-integrations: all $(VENV)/.integrations
 	@{ $(BIN)/python -c 'import ctypes; ctypes.CDLL("libcurl.so.4")' && command -v openssl; } >/dev/null 2>&1 || \
 	  { apt-get update -qq && apt-get install -y -qq libcurl4 openssl; }
 	$(BIN)/python -m pytest -q tests/integrations tests/shipping
@@ -51,6 +51,9 @@ lint format: build/build.ninja
 	@$(NINJA) build.ninja >/dev/null
 	@$(BIN)/python tools/lint.py $@ $(FILES)
 
+# The integrations are type-checked against their frameworks.
+lint: $(if $(FILES),,$(VENV)/.integrations)
+
 clean:
 	rm -rf build $(VENV) python/hutch/*.so
 
@@ -61,6 +64,10 @@ $(VENV)/.ready: tools/requirements-dev.txt
 	$(BIN)/pip install --quiet --disable-pip-version-check -r $<
 	@echo $(CURDIR)/python > "$$($(BIN)/python -c 'import site; print(site.getsitepackages()[0])')/hutch.pth"
 	@ln -sf $(CURDIR)/build/hutch $(BIN)/hutch
+	@touch $@
+
+$(VENV)/.integrations: tests/integrations/requirements.txt | $(VENV)/.ready
+	$(BIN)/pip install --quiet --disable-pip-version-check -r $<
 	@touch $@
 
 build/build.ninja: | $(VENV)/.ready

@@ -1,1 +1,1 @@
-"""Adapters to other libraries. Each imports its library only when it is itself imported."""
+"""hutch inside other frameworks. Each module needs the extra of its name, such as `hutch[temporal]`."""

@@ -117,11 +117,12 @@ void approval_list_ids(const hutch_sandbox *box, buf *out)
         buf_printf(out, " and %zu more", waiting->count - listed);
 }
 
-/* The ruling stands even if the audit stream fails: the run cannot resume until that has caught up. */
-static hutch_status write_ruling(hutch_sandbox *box, hutch_error *err)
+/* The ruling stands even if the audit stream fails: the run cannot resume until that has caught up.
+   A full journal clips an answer, so then only an image has all of it. */
+static hutch_status keep_ruling(hutch_sandbox *box, hutch_error *err)
 {
     audit_flush(box, NULL);
-    return state_flush(box, FLUSH_EFFECT, err);
+    return state_flush(box, box->journal.is_full ? FLUSH_CHECKPOINT : FLUSH_EFFECT, err);
 }
 
 hutch_status hutch_approve(hutch_sandbox *box, const char *id, const char *by, hutch_error *err)
@@ -131,7 +132,7 @@ hutch_status hutch_approve(hutch_sandbox *box, const char *id, const char *by, h
     if (status != HUTCH_OK)
         return status;
     call_enqueue(&box->broker.approved, c);
-    return write_ruling(box, err);
+    return keep_ruling(box, err);
 }
 
 hutch_status hutch_reject(hutch_sandbox *box, const char *id, const char *reason, const char *by, hutch_error *err)
@@ -151,7 +152,7 @@ hutch_status hutch_reject(hutch_sandbox *box, const char *id, const char *reason
     buf_free(&c->data);
     c->data = why;
     broker_answer_take(box, c, MESSAGE_REJECTED, platform_wall_ms());
-    return write_ruling(box, err);
+    return keep_ruling(box, err);
 }
 
 hutch_status hutch_settle(hutch_sandbox *box, const char *id, const char *value, size_t len, hutch_error *err)
@@ -166,5 +167,5 @@ hutch_status hutch_settle(hutch_sandbox *box, const char *id, const char *value,
     if (c->in_doubt && !call_is_request(c))
         authority_call_succeeded(box->authority, call_name(c));
     broker_settle_take(box, c, text, platform_wall_ms());
-    return write_ruling(box, err);
+    return keep_ruling(box, err);
 }
