@@ -94,7 +94,7 @@ static bool try_fetch(trial *t, char *method, const char *text)
     for (char *c = method; *c; c++)
         *c = (char)(*c >= 'a' && *c <= 'z' ? *c - 'a' + 'A' : *c);
     fetch_request request = { bytes_of(method), parsed.scheme, parsed.host, parsed.port, parsed.path };
-    t->decision = authority_decide_fetch(t->auth, &request, ADMIT_NEW, NULL, &t->why);
+    t->decision = authority_decide_fetch(t->auth, &request, ADMIT_NEW, &t->why);
     ip_scope kind = scope_of(parsed.host);
     if (t->decision.verdict != VERDICT_DENY && kind != IP_PUBLIC &&
         !authority_allows_address(t->auth, &request, parsed.host, kind == IP_LOOPBACK)) {

@@ -34,6 +34,16 @@ static void file_rule(findings *f, const char *effect, bytes method, const buf *
     file_take(&f->shop, &f->other_rules, &line);
 }
 
+static void note_arguments(findings *f, filed *called, const json *args)
+{
+    buf text = { 0 };
+    json_write(&text, args);
+    filed *made = file_take(&f->shop, &called->inner, &text);
+    if (made)
+        made->value = args;
+}
+
+/* A call that the application changed must be allowed as it was, too. */
 static bool note_call(findings *f, const json *entry)
 {
     bytes name = entry_text(entry, "tool");
@@ -47,11 +57,10 @@ static bool note_call(findings *f, const json *entry)
     buf text = { 0 };
     buf_add(&text, name);
     filed *t = file_take(&f->shop, &f->tools, &text);
-    json_write(&text, args);
-    filed *made = t ? file_take(&f->shop, &t->inner, &text) : NULL;
-    if (made)
-        made->value = args;
-    buf_free(&text);
+    if (t)
+        note_arguments(f, t, args);
+    if (t && json_get(entry, "original"))
+        note_arguments(f, t, json_get(entry, "original"));
     return true;
 }
 
@@ -131,7 +140,11 @@ static bool note_entry(findings *f, const json *entry)
         return kind.len > 0;
     if (bytes_is(kind, "call"))
         return note_call(f, entry);
-    return bytes_is(kind, "file") ? note_file(f, entry) : bytes_is(kind, "fetch") && note_request(f, entry);
+    if (bytes_is(kind, "file"))
+        return note_file(f, entry);
+    const json *original = json_get(entry, "original");
+    return bytes_is(kind, "fetch") && note_request(f, entry) &&
+           (!json_get(original, "url") || note_request(f, original));
 }
 
 static bool read_lines(findings *f, const char *path)
@@ -209,7 +222,7 @@ static bool print(findings *f)
         buf_add_text(&out, "# The log has lost its oldest entries, so what they did is missing here.\n");
     note_lookups(f);
     FILED_EACH(t, &f->tools)
-    suggest_calls(&f->shop, t->node.key, &t->inner, &out);
+    suggest_calls(&f->shop, t, &out);
     FILED_EACH(line, &f->other_rules)
     buf_printf(&out, "%.*s\n", BYTES_ARG(line->node.key));
     policy unused;

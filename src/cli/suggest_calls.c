@@ -202,8 +202,10 @@ static void file_condition(workshop *w, group g, const map *all_fields, map *con
     file_take(w, conditions, &text);
 }
 
-void suggest_calls(workshop *w, bytes tool_name, const map *calls, buf *out)
+void suggest_calls(workshop *w, const filed *called, buf *out)
 {
+    bytes tool_name = called->node.key;
+    const map *calls = &called->inner;
     map all_fields = fields_of(w, (group){ calls, NULL }), conditions = { 0 };
     size_t made = 0;
     FILED_EACH(c, calls)

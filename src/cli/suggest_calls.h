@@ -26,5 +26,6 @@ filed *file_take(workshop *w, map *set, buf *text);
 /* A string of the policy language, which nothing in `text` can break out of or disguise. */
 void add_quoted(buf *out, bytes text);
 
-/* `calls` has each different set of arguments as a `value`, which is no object where the log has clipped it. */
-void suggest_calls(workshop *w, bytes tool_name, const map *calls, buf *out);
+/* `called` is a tool's name, filed once a call. Under it, each different set of arguments is a `value`, which is no
+ * object where the log has clipped it. */
+void suggest_calls(workshop *w, const filed *called, buf *out);

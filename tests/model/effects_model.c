@@ -180,7 +180,7 @@ static verb engine_verdict(authority *auth, const tools *all, const subject *s)
     bytes name = bytes_of(s->name), text = write_path(&from, &s->path);
     fetch_request request = { bytes_of(s->method), bytes_of(s->scheme), name, (uint16_t)s->port, text };
     decision d = s->effect <= WRITE   ? authority_decide_file(auth, (file_access)s->effect, text, &why)
-                 : s->effect == FETCH ? authority_decide_fetch(auth, &request, ADMIT_NEW, NULL, &why)
+                 : s->effect == FETCH ? authority_decide_fetch(auth, &request, ADMIT_NEW, &why)
                  : s->effect == ENV   ? authority_decide_variable(auth, name, &why)
                  : s->effect == CALL
                      ? authority_decide_call(auth, tools_at(all, 0), &(json){ .type = JSON_OBJECT }, ADMIT_NEW, &why)

@@ -1,10 +1,13 @@
 """Children, and the rules that reach beyond calls."""
 
+import threading
+from collections.abc import Iterator
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import pytest
 
-from hutch import Error, Mount, PolicyError, Sandbox, replay
+from hutch import Error, Mount, PolicyError, Sandbox, replay, tokens
 from support import error_of, value_of
 
 
@@ -150,3 +153,40 @@ def test_a_mount_that_no_rule_allows_is_a_mistake_only_for_the_application(mount
         Sandbox(TOOLS, policy="allow call send", mounts=mounts)
     child = Sandbox(TOOLS, mounts=mounts).child("allow call send")
     assert child.run("cat /data/open", lang="sh").exit_code != 0
+
+
+class Echo(BaseHTTPRequestHandler):
+    def do_GET(self) -> None:
+        self.send_response(200)
+        self.end_headers()
+        self.wfile.write(self.path.encode())
+
+    def log_message(self, *args: object) -> None:
+        pass
+
+
+@pytest.fixture
+def site() -> Iterator[str]:
+    with HTTPServer(("127.0.0.1", 0), Echo) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+def test_requests_pass_every_layer(site: str, mounts: dict[str, Mount]) -> None:
+    def get(box: Sandbox, path: str) -> str:
+        return str(box.run(f"await (await fetch('{site}{path}')).text()"))
+
+    keys = tokens.keygen()
+    token = tokens.issue(keys.secret, f"allow fetch GET {site}\nallow read /data/**", expires=600)
+    token = tokens.narrow(token, f"ask fetch {site}/pay\ndeny fetch http://*:* after read /data/private/**")
+    parent = Sandbox(token=token, trusted_keys=[keys.public], mounts=mounts)
+    child = parent.child(f"deny fetch {site}/admin/**")
+    assert "denied" not in get(parent, "/admin")
+    assert "denied" in get(child, "//%61dmin")
+    assert "denied" in get(Sandbox().child(f"allow fetch {site}"), "/")
+    get(child, "/pay")
+    child.approve(child.pending[0].id)
+    assert value_of(child.resume()) == "/pay"
+    child.run("cat /data/private/a", lang="sh")
+    assert "has been read" in get(parent, "/")

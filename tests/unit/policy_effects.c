@@ -147,8 +147,8 @@ static void test_urls(void)
         CHECK(url_parse(&a, bytes_of(cases[i].url), &u, NULL) == HUTCH_OK);
         fetch_request request = { BYTES("GET"), u.scheme, u.host, u.port, u.path };
         verdict approved = cases[i].want == VERDICT_ASK ? VERDICT_ALLOW : cases[i].want;
-        if (!CHECK(authority_decide_fetch(auth, &request, ADMIT_NEW, NULL, NULL).verdict == cases[i].want &&
-                   authority_decide_fetch(auth, &request, ADMIT_APPROVED, NULL, NULL).verdict == approved))
+        if (!CHECK(authority_decide_fetch(auth, &request, ADMIT_NEW, NULL).verdict == cases[i].want &&
+                   authority_decide_fetch(auth, &request, ADMIT_APPROVED, NULL).verdict == approved))
             fprintf(stderr, "  %s\n", cases[i].url);
     }
     arena_free(&a);
@@ -160,8 +160,7 @@ static void test_addresses(void)
     authority *auth = fixture_authority(
         all, "allow fetch http://*\nallow fetch GET http://10.0.0.5\nallow fetch http://localhost/a", NULL);
     fetch_request request = { BYTES("GET"), BYTES("http"), BYTES("db.test"), 80, BYTES("/a") };
-    bool names_host = true;
-    CHECK(authority_decide_fetch(auth, &request, ADMIT_NEW, &names_host, NULL).verdict == VERDICT_ALLOW && !names_host);
+    CHECK(authority_decide_fetch(auth, &request, ADMIT_NEW, NULL).verdict == VERDICT_ALLOW);
     CHECK(authority_allows_address(auth, &request, BYTES("10.0.0.5"), false));
     CHECK(!authority_allows_address(auth, &request, BYTES("10.0.0.6"), false));
     CHECK(authority_allows_address(auth, &request, BYTES("[::1]"), true));
@@ -179,8 +178,8 @@ static void test_addresses(void)
     auth = fixture_authority(all, NULL, NULL);
     options = fixture_options("allow fetch http://*");
     CHECK(authority_new_child(&options, all, auth, &child, NULL) == HUTCH_OK);
-    CHECK(authority_decide_fetch(auth, &request, ADMIT_NEW, NULL, NULL).verdict == VERDICT_DENY);
-    CHECK(authority_decide_fetch(child, &request, ADMIT_NEW, NULL, NULL).verdict == VERDICT_DENY);
+    CHECK(authority_decide_fetch(auth, &request, ADMIT_NEW, NULL).verdict == VERDICT_DENY);
+    CHECK(authority_decide_fetch(child, &request, ADMIT_NEW, NULL).verdict == VERDICT_DENY);
     CHECK(!authority_might_fetch(child) && may(auth, ACCESS_WRITE, "/anything"));
     authority_free(auth);
     authority_free(child);

@@ -61,7 +61,7 @@ static void check_effects_are_denied(authority *auth, const json *args)
 {
     buf why = { 0 };
     fetch_request request = { BYTES("GET"), BYTES("https"), BYTES("a.test"), 443, BYTES("//%61dmin") };
-    CHECK(authority_decide_fetch(auth, &request, ADMIT_NEW, NULL, &why).verdict == VERDICT_DENY);
+    CHECK(authority_decide_fetch(auth, &request, ADMIT_NEW, &why).verdict == VERDICT_DENY);
     if (authority_note_read(auth, BYTES("/d/a"), false))
         CHECK(authority_decide_file(auth, ACCESS_WRITE, BYTES("/tmp/a"), &why).verdict == VERDICT_DENY);
     if (authority_admit_call(auth, tools_find(all, BYTES("t")), args, ADMIT_NEW, &why).verdict == VERDICT_ALLOW)

@@ -114,10 +114,8 @@ typedef struct {
 /* False if no request could ever be allowed. */
 bool authority_might_fetch(const authority *auth);
 
-/* Charges nothing, and denies when there is no policy. *names_host, which may be NULL, tells whether in every layer a
- * rule that allows this request spells out this host, with no wildcard. */
-decision authority_decide_fetch(authority *auth, const fetch_request *request, admission how, bool *names_host,
-                                buf *why);
+/* Charges nothing, and denies when there is no policy. */
+decision authority_decide_fetch(authority *auth, const fetch_request *request, admission how, buf *why);
 
 /* Whether the request may connect to `address`, which is loopback, private or link-local, and is written as a URL's
  * host. Every layer needs an `allow` for the same method, scheme, port and path that names that very address, or

@@ -106,25 +106,17 @@ bool authority_might_fetch(const authority *auth)
     return l == NULL && !auth->lacks_network;
 }
 
-decision authority_decide_fetch(authority *auth, const fetch_request *request, admission how, bool *names_host,
-                                buf *why)
+decision authority_decide_fetch(authority *auth, const fetch_request *request, admission how, buf *why)
 {
-    if (names_host)
-        *names_host = false;
     if (auth->lacks_network && why)
         buf_add_text(why, "the network is denied, as no rule allows it; it needs a policy with an `allow fetch` rule");
     if (auth->lacks_network || authority_has_expired(auth, why))
         return denied;
-    if (names_host)
-        *names_host = true;
     tally verdicts = tally_start(why);
     authority_lock(auth);
-    for (const layer *l = auth->first;
-         l && tally_add(&verdicts, l, gate_decide_fetch(l->gate, request, how, names_host, why));)
+    for (const layer *l = auth->first; l && tally_add(&verdicts, l, gate_decide_fetch(l->gate, request, how, why));)
         l = l->next;
     authority_unlock(auth);
-    if (names_host && verdicts.decision.verdict == VERDICT_DENY)
-        *names_host = false;
     return verdicts.decision;
 }
 

@@ -43,8 +43,7 @@ bool gate_leads_to(gate *g, file_access access, bytes folder_path, bool leads_to
 /* Whether a `deny` or an `after read` might concern this path, or something in it. */
 bool gate_minds_path(const gate *g, bytes path);
 
-/* Clears *names_host unless this gate needs no `allow`, or has one in force that spells out the host. */
-decision gate_decide_fetch(gate *g, const fetch_request *request, admission how, bool *names_host, buf *why);
+decision gate_decide_fetch(gate *g, const fetch_request *request, admission how, buf *why);
 bool gate_allows_address(gate *g, const fetch_request *request, bytes address, bool is_loopback);
 bool gate_might_fetch(const gate *g);
 

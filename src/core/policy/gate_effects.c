@@ -233,14 +233,12 @@ static bool spells_out(gate *g, rule_kind kind, const fetch_request *request)
     return live != NULL;
 }
 
-decision gate_decide_fetch(gate *g, const fetch_request *request, admission how, bool *names_host, buf *why)
+decision gate_decide_fetch(gate *g, const fetch_request *request, admission how, buf *why)
 {
     question q = { ON_FETCH, .request = request };
     decision d = decide(g, &q, why);
     if (d.verdict != VERDICT_ALLOW)
         return d;
-    if (names_host && !g->only_restricts && !spells_out(g, RULE_ALLOW, request))
-        *names_host = false;
     const live_rule *ask = how == ADMIT_NEW ? first_of(g, RULE_ASK, &q) : NULL;
     return ask ? stop(ask, &q, why) : d;
 }

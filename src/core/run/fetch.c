@@ -90,7 +90,7 @@ static bytes text_of(const json *value)
 static call_verdict judge(hutch_sandbox *box, const request *r, admission how, bytes *rule, buf *why)
 {
     fetch_request target = request_for_policy(r);
-    decision decided = authority_decide_fetch(box->authority, &target, how, NULL, why);
+    decision decided = authority_decide_fetch(box->authority, &target, how, why);
     if (decided.verdict != VERDICT_DENY && !allows_host(box, r)) {
         decided = (decision){ .verdict = VERDICT_DENY };
         buf_printf(why, "%s %.*s is denied: that is not a public address, and no `allow fetch` rule names it.",
