@@ -100,13 +100,12 @@ static bool note_file(findings *f, const json *entry)
 static void note_lookups(findings *f)
 {
     buf text = { 0 };
-    FILED_EACH(line, &f->other_rules)
-    buf_printf(&text, "%.*s\n", BYTES_ARG(line->node.key));
+    FILED_EACH (line, &f->other_rules)
+        buf_printf(&text, "%.*s\n", BYTES_ARG(line->node.key));
     policy so_far = { 0 };
     policy_parse(&f->shop.arena, buf_bytes(&text), &(json){ .type = JSON_OBJECT }, &so_far, NULL);
     buf_free(&text);
-    FILED_EACH(path, &f->looked_up)
-    {
+    FILED_EACH (path, &f->looked_up) {
         const rule *r = so_far.first;
         while (r && !(r->path && path_pattern_reaches(r->path, path->node.key, REACH_SOME)))
             r = r->next;
@@ -221,10 +220,10 @@ static bool print(findings *f)
     if (f->has_gap)
         buf_add_text(&out, "# The log has lost its oldest entries, so what they did is missing here.\n");
     note_lookups(f);
-    FILED_EACH(t, &f->tools)
-    suggest_calls(&f->shop, t, &out);
-    FILED_EACH(line, &f->other_rules)
-    buf_printf(&out, "%.*s\n", BYTES_ARG(line->node.key));
+    FILED_EACH (t, &f->tools)
+        suggest_calls(&f->shop, t, &out);
+    FILED_EACH (line, &f->other_rules)
+        buf_printf(&out, "%.*s\n", BYTES_ARG(line->node.key));
     policy unused;
     hutch_error err;
     bool ok =

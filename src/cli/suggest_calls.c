@@ -145,8 +145,7 @@ static bool holds_for(group g, bytes test)
 static void add_range(buf *out, bytes name, const map *values)
 {
     const filed *ends[2] = { 0 };
-    FILED_EACH(item, values)
-    {
+    FILED_EACH (item, values) {
         scalar value = scalar_of(item->value);
         for (size_t i = 0; i < 2; i++) {
             scalar end = scalar_of(ends[i] ? ends[i]->value : NULL);
@@ -167,8 +166,8 @@ static void add_values(buf *out, bytes name, const map *values)
     }
     size_t count = 0;
     buf_printf(out, "%.*s %s", BYTES_ARG(name), values->count == 1 ? "== " : "in [");
-    FILED_EACH(item, values)
-    buf_printf(out, "%s%.*s", count++ ? ", " : "", BYTES_ARG(item->node.key));
+    FILED_EACH (item, values)
+        buf_printf(out, "%s%.*s", count++ ? ", " : "", BYTES_ARG(item->node.key));
     buf_add_text(out, count == 1 ? "" : "]");
 }
 
@@ -196,9 +195,9 @@ static void file_condition(workshop *w, group g, const map *all_fields, map *con
     map fields = g.only ? fields_of(w, g) : *all_fields;
     buf text = { 0 };
     size_t count = 0;
-    FILED_EACH(f, all_fields)
-    if (count++ < MOST_FIELDS)
-        add_test(&text, g, f->node.key, map_find(&fields, f->node.key));
+    FILED_EACH (f, all_fields)
+        if (count++ < MOST_FIELDS)
+            add_test(&text, g, f->node.key, map_find(&fields, f->node.key));
     file_take(w, conditions, &text);
 }
 
@@ -207,20 +206,14 @@ void suggest_calls(workshop *w, const filed *called, buf *out)
     bytes tool_name = called->node.key;
     const map *calls = &called->inner;
     map all_fields = fields_of(w, (group){ calls, NULL }), conditions = { 0 };
-    size_t made = 0;
-    FILED_EACH(c, calls)
-    {
-        made += c->count;
-        if (calls->count <= MOST_RULES)
-            file_condition(w, (group){ calls, c }, &all_fields, &conditions);
-    }
+    for (const filed *c = map_first(calls); c && calls->count <= MOST_RULES; c = map_after(calls, c->node.key))
+        file_condition(w, (group){ calls, c }, &all_fields, &conditions);
     if (calls->count > MOST_RULES)
         file_condition(w, (group){ calls, NULL }, &all_fields, &conditions);
-    FILED_EACH(c, &conditions)
-    {
+    FILED_EACH (c, &conditions) {
         buf_printf(out, "allow call %.*s%.*s\n", BYTES_ARG(tool_name), BYTES_ARG(c->node.key));
         if (c->node.key.len == 0)
             break; /* it comes first, and would make the others void */
     }
-    buf_printf(out, "limit call %.*s to %zu calls\n", BYTES_ARG(tool_name), made);
+    buf_printf(out, "limit call %.*s to %zu calls\n", BYTES_ARG(tool_name), called->count);
 }

@@ -104,6 +104,7 @@ def test_suggest_from_lines(tmp_path: Path) -> None:
     entries = [{"kind": "call", "tool": "t", "args": {"n": n, "c": "ab"[n % 2]}, "verdict": "allow"} for n in range(99)]
     entries += [
         {"kind": "call", "tool": "refused", "args": {}, "verdict": "deny"},
+        {"kind": "call", "tool": "u", "args": {"n": 1}, "original": {"n": 2}, "verdict": "allow"},
         {"kind": "fetch", "method": "GET", "url": "https://a.test:8443/x*?q=1", "verdict": "allow"},
         {"kind": "file", "op": "read", "path": "/d/*\n#", "verdict": "allow"},
     ]
@@ -111,6 +112,9 @@ def test_suggest_from_lines(tmp_path: Path) -> None:
     assert output("policy", "suggest", log).splitlines()[1:] == [
         'allow call t if c in ["a", "b"] and n >= 0 and n <= 98',
         "limit call t to 99 calls",
+        "allow call u if n == 1",
+        "allow call u if n == 2",
+        "limit call u to 1 calls",
         "allow fetch GET https://a.test:8443/x%2A",
         r'allow read "/d/\\*\u000a#"',
     ]
