@@ -69,7 +69,7 @@ static void deep_recursion_is_an_error_that_a_script_can_catch(void)
     static const char *const deep[] = {
         "JSON.parse('['.repeat(1e6))",
         "eval('('.repeat(1e6))",
-        "{ let a = []; for (let i = 0; i < 1e5; i++) a = [a]; a.flat(Infinity) }",
+        "{ let a = []; for (let i = 0; i < 1e6; i++) a = [a]; a.flat(Infinity) }",
         "{ let p = {}; for (let i = 0; i < 2e5; i++) p = new Proxy(p, {}); p.x }",
         "{ const f = () => [1].map(f); f() }",
         "new RegExp('('.repeat(1e6))",
