@@ -140,7 +140,7 @@ def test_deep_recursion_on_a_thread_with_a_small_stack() -> None:
                 "(function f() { f() })()",
                 "JSON.parse('['.repeat(1e6))",
                 "eval('('.repeat(1e5))",
-                "let v = []; for (let i = 0; i < 1e5; i++) v = [v]; JSON.stringify(v)",
+                "let v = []; for (let i = 0; i < 1e6; i++) v = [v]; v.flat(Infinity)",
             ):
                 print(box.run(code).status != "ok")
             print(box.run("const d = n => n ? d(n - 1) + 1 : (console.log(n), 0); d(8000)", on_output=len).value)
