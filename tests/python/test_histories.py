@@ -32,6 +32,7 @@ SCRIPTS = [
     ),
     ("js", "await held({v: 1}); /(a*)*b/.test('a'.repeat(40))"),
     ("js", "function f() { f() } f()"),
+    ("js", "await fetch('https://example.com/denied').catch(e => e.message)"),
     ("js", "(await echo({v: 'x'.repeat(30000)})).length"),
     ("js", "await new Promise(() => {})"),
     ("sh", "ls -la . /tmp; tool --list"),

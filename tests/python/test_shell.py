@@ -145,7 +145,7 @@ def test_tool_calls_in_background_jobs_overlap() -> None:
         ("/usr/bin/python3 x.py", "JavaScript"),
         ("printf '#!/usr/bin/env python3' > s; chmod +x s; ./s", "JavaScript"),
         ("git status", "diff"),
-        ("echo x | xargs curl", "tool --list"),
+        ("echo x | xargs wget", "tool --list"),
         ("frobnicate", "compgen -c"),
     ],
 )
