@@ -1,0 +1,131 @@
+// The workers, which all sandboxes share. A worker that a script keeps busy hands other families back, to be placed again.
+import { host } from '#host';
+import { describeError } from './checks.js';
+import { HutchError } from './errors.js';
+import type { Thread } from './host.js';
+import type { FromWorker, Luggage, Operations } from './protocol.js';
+
+/** With this many busy, a request waits for one of them. */
+const MOST_WORKERS = Math.max(32, 2 * host.cores);
+const RETIRE_AFTER_MS = 10_000;
+
+export type Answer = Extract<FromWorker, ['done' | 'failed' | 'events', ...unknown[]]>;
+
+/** A family, as the pool sees it. */
+export interface Tenant {
+  readonly id: number;
+  /** Its worker; or, while it has none, what the next one needs to take it in. */
+  place: Worker | Luggage | true;
+  write(writing: number, data: Uint8Array, receipt: Int32Array | null): void;
+  /** Its worker died. */
+  lose(problem: HutchError): void;
+}
+
+export interface Request {
+  tenant: Tenant;
+  operation: keyof Operations;
+  args: unknown[];
+  answer(message: Answer): void;
+  fail(problem: unknown): void;
+}
+
+const workers = new Set<Worker>();
+let lastRequest = 0;
+
+class Worker {
+  readonly tenants = new Map<number, Tenant>();
+  readonly requests = new Map<number, Request>();
+  /** It has handed a request back, and is still at work. */
+  isBusy = false;
+  private mayRetire = false;
+  private readonly thread: Thread = host.spawn(
+    (message) => this.receive(message),
+    (problem) => this.die(problem),
+  );
+
+  post(request: Request, arrival: Luggage | boolean): void {
+    const id = ++lastRequest;
+    const transfer = typeof arrival === 'boolean' ? [] : [arrival.core.buffer, ...arrival.guests.map(([, , heap]) => heap.buffer)];
+    const stays = workers.size >= MOST_WORKERS && [...workers].every((worker) => worker === this || worker.isBusy);
+    this.thread.post(['request', id, request.tenant.id, request.operation, request.args, arrival, stays], transfer);
+    if (this.requests.set(id, request).size === 1) this.thread.hold(true);
+  }
+
+  forget(tenant: Tenant): void {
+    if (!this.tenants.delete(tenant.id)) return;
+    this.thread.post(['forget', tenant.id], []);
+    this.retireIfUnused();
+  }
+
+  private receive(message: FromWorker): void {
+    if (message[0] === 'write') return this.tenants.get(message[1])?.write(message[2], message[3], message[4]);
+    const request = this.requests.get(message[1]);
+    if (!request) return;
+    if (message[0] !== 'events') this.requests.delete(message[1]);
+    if (message[0] === 'back') this.sendElsewhere(request, message[2]);
+    else request.answer(message);
+    if (this.requests.size === 0) {
+      this.isBusy = false;
+      this.thread.hold(false);
+    }
+  }
+
+  private sendElsewhere(request: Request, arrival: Luggage | boolean): void {
+    this.isBusy = this.requests.size > 0;
+    if (arrival) {
+      this.tenants.delete(request.tenant.id);
+      request.tenant.place = arrival;
+    }
+    send(request);
+  }
+
+  private retireIfUnused(): void {
+    if (this.tenants.size || workers.size === 1 || this.mayRetire) return;
+    this.mayRetire = true;
+    host.later(() => {
+      this.mayRetire = false;
+      if (!this.tenants.size && !this.requests.size && workers.size > 1 && workers.delete(this)) this.thread.end();
+    }, RETIRE_AFTER_MS);
+  }
+
+  private die(cause: unknown): void {
+    if (!workers.delete(this)) return;
+    const problem = new HutchError(`the sandbox's worker failed: ${describeError(cause)}`, { cause });
+    for (const tenant of this.tenants.values()) tenant.lose(problem);
+    for (const request of this.requests.values()) request.fail(problem);
+    this.tenants.clear();
+    this.thread.end();
+  }
+}
+
+function chooseWorker(): Worker {
+  /** Starting a worker takes as long as this many short requests. */
+  const WORTH_ANOTHER = 8;
+  let best: Worker | undefined;
+  const load = (worker: Worker) => worker.requests.size + (worker.isBusy ? Number.MAX_SAFE_INTEGER / 2 : 0);
+  for (const worker of workers) {
+    if ((host.sharesWorkers || worker.tenants.size === 0) && (!best || load(worker) < load(best))) best = worker;
+  }
+  if (best && (best.isBusy ? workers.size >= MOST_WORKERS : best.requests.size < WORTH_ANOTHER || workers.size >= host.cores)) return best;
+  const made = new Worker();
+  workers.add(made);
+  return made;
+}
+
+export function send(request: Request): void {
+  const { tenant } = request;
+  try {
+    if (tenant.place instanceof Worker) return tenant.place.post(request, false);
+    const worker = chooseWorker();
+    worker.post(request, tenant.place);
+    worker.tenants.set(tenant.id, tenant);
+    tenant.place = worker;
+  } catch (cause) {
+    request.fail(new HutchError(`cannot reach a worker: ${describeError(cause)}`, { cause }));
+  }
+}
+
+/** For a family with no sandbox and no request left. */
+export function evict(tenant: Tenant): void {
+  if (tenant.place instanceof Worker) tenant.place.forget(tenant);
+}
