@@ -45,6 +45,7 @@ test-integrations: all $(VENV)/.integrations
 bench: all
 	@$(NINJA) journal-cost
 	@$(BIN)/python bench/run.py $(BENCH)
+	@cd bench && ../$(BIN)/python -m turns
 
 # FILES="a.c b.py" takes only those.
 lint format: build/build.ninja
@@ -64,6 +65,8 @@ $(VENV)/.ready: tools/requirements-dev.txt
 	$(BIN)/pip install --quiet --disable-pip-version-check -r $<
 	@echo $(CURDIR)/python > "$$($(BIN)/python -c 'import site; print(site.getsitepackages()[0])')/hutch.pth"
 	@ln -sf $(CURDIR)/build/hutch $(BIN)/hutch
+	@printf '#!/bin/sh\nexec "%s" -I -m hutch._mcp "$$@"\n' "$(CURDIR)/$(BIN)/python" > $(BIN)/hutch-mcp
+	@chmod +x $(BIN)/hutch-mcp
 	@touch $@
 
 $(VENV)/.integrations: tests/integrations/requirements.txt | $(VENV)/.ready

@@ -41,6 +41,7 @@ class Tool:
         threaded: Run a sync function in a worker thread, so that calls overlap and can time out.
             By default, only when it has a timeout.
         timeout: Seconds for one call, in place of `Limits.tool_seconds`.
+        output_schema: A JSON Schema for the result, in place of the return annotation. It is only shown to the model.
     """
 
     __module__ = "hutch"
@@ -51,6 +52,7 @@ class Tool:
     schema: Mapping[str, Any] | str | None
     threaded: bool
     timeout: float | None
+    output_schema: Mapping[str, Any] | str | None
 
     def __init__(
         self,
@@ -60,6 +62,7 @@ class Tool:
         schema: Mapping[str, Any] | str | None = None,
         threaded: bool | None = None,
         timeout: float | None = None,
+        output_schema: Mapping[str, Any] | str | None = None,
     ) -> None:
         if not callable(fn):
             raise Error(f"the first argument of Tool must be a function, not {type(fn).__name__}")
@@ -71,6 +74,7 @@ class Tool:
             schema=schema,
             threaded=timeout is not None if threaded is None else threaded,
             timeout=timeout,
+            output_schema=output_schema,
         )
 
     def __setattr__(self, name: str, value: object) -> None:

@@ -48,9 +48,8 @@ def gather(tools: object, context: dict[str, Any]) -> tuple[tuple[Declaration, .
         if tool and tool.description is not None:
             description = c_string(tool.description, f"the description of {name!r}")
         timeout = figure("timeout", tool.timeout, SECOND) if tool else 0
-        declarations.append(
-            (c_string(name, "a tool's name"), description, contract.input_schema, contract.output_schema, timeout)
-        )
+        returns = (tool and _schema_text(tool.output_schema)) or contract.output_schema
+        declarations.append((c_string(name, "a tool's name"), description, contract.input_schema, returns, timeout))
         handlers.append(Handler(fn, contract, tool.threaded if tool else False, context))
     return tuple(declarations), tuple(handlers)
 

@@ -278,3 +278,12 @@ def test_a_signature_is_read_once_and_keeps_nothing_alive() -> None:
     del Service, read
     gc.collect()
     assert gone() is None
+
+
+def test_an_output_schema_takes_the_place_of_the_return_annotation() -> None:
+    def count() -> str:
+        return "unchecked"
+
+    box = Sandbox([Tool(count, output_schema={"type": "boolean"})])
+    assert "Promise<boolean>" in box.describe()
+    assert box.run("await tools.count()").value == "unchecked"

@@ -32,6 +32,9 @@ def check_pip_install(folder, *arguments):
     assert value == "42"
     assert home in Path(file).parents
     assert run(home / "bin/hutch", "run", "-c", "seq 42 | tail -1", cwd=folder) == "42\n"
+    without_extra = subprocess.run([home / "bin/hutch-mcp"], input="", capture_output=True, text=True, check=False)
+    assert without_extra.returncode == 2
+    assert "[mcp]" in without_extra.stderr
 
 
 def test_a_git_url_and_the_wheel_that_it_makes(tmp_path):
@@ -39,7 +42,9 @@ def test_a_git_url_and_the_wheel_that_it_makes(tmp_path):
     commit = run("git", "rev-parse", "HEAD", cwd=ROOT).strip()
     for name in ("from-git", "from-wheel"):
         (tmp_path / name).mkdir()
-    check_pip_install(tmp_path / "from-git", "--cache-dir", tmp_path / "cache", f"hutch @ git+file://localhost{ROOT}@{commit}")
+    check_pip_install(
+        tmp_path / "from-git", "--cache-dir", tmp_path / "cache", f"hutch @ git+file://localhost{ROOT}@{commit}"
+    )
     (wheel,) = tmp_path.glob("cache/**/hutch-*-cp310-abi3-*.whl")
     with zipfile.ZipFile(wheel) as archive:
         (licences,) = (name for name in archive.namelist() if name.endswith("THIRD-PARTY-LICENSES.txt"))
