@@ -1,0 +1,1 @@
+"""Does five tasks by plain tool calls and by one script, and counts the model's turns and tokens."""
