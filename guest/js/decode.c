@@ -10,7 +10,7 @@
 #include <math.h>
 #include <stdio.h>
 
-enum { LAYOUTS = 32, WIDEST_LAYOUT = 128, EXACT_DIGITS = 15 };
+enum { LAYOUTS = 32, WIDEST_LAYOUT = 128, EXACT_DIGITS = 15, PARSE_DEPTH = 100 };
 
 #define MOST_SAFE_INTEGER ((UINT64_C(1) << 53) - 1)
 
@@ -21,7 +21,7 @@ typedef struct {
 } layout;
 
 typedef struct {
-    realm *r;
+    realm *r; /* NULL for JSON.parse, which knows no tags, and makes a double of every number */
     JSContext *ctx;
     const char *start, *at, *end;
     decode_problem *problem;
@@ -145,6 +145,8 @@ static JSValue make_long_number(decoder *d, bytes text, bool is_integer)
         return malformed(d);
     JSATODTempMem reading;
     double number = js_atod(text.ptr, NULL, 10, 0, &reading);
+    if (!d->r)
+        return JS_NewNumber(d->ctx, number);
     if (is_integer && fabs(number) > (double)MOST_SAFE_INTEGER)
         return engine_bigint_take(d->ctx, JS_NewStringLen(d->ctx, text.ptr, text.len));
     char shortest[32];
@@ -275,7 +277,7 @@ static JSValue close_object(decoder *d, size_t base, unsigned depth)
 {
     size_t count = d->count - base;
     const bytes *keys = d->keys + base;
-    if (count == 1 && bytes_starts(keys[0], BYTES(JSON_TAG_PREFIX)))
+    if (d->r && count == 1 && bytes_starts(keys[0], BYTES(JSON_TAG_PREFIX)))
         return revive_take(d, "untag", build_object(d, base));
     if (count > WIDEST_LAYOUT || depth == 1) /* the outermost object has no siblings */
         return build_object(d, base);
@@ -311,9 +313,9 @@ static JSValue read_object(decoder *d, unsigned depth)
 
 static JSValue read_container(decoder *d, unsigned depth)
 {
-    bool is_tag = bytes_starts((bytes){ d->at, (size_t)(d->end - d->at) }, BYTES("{\"" JSON_TAG_PREFIX));
-    unsigned most = d->r->script->value_depth;
-    if (depth < most || (depth == most && is_tag))
+    unsigned most = d->r ? d->r->script->value_depth : PARSE_DEPTH;
+    if (depth < most ||
+        (depth == most && bytes_starts((bytes){ d->at, (size_t)(d->end - d->at) }, BYTES("{\"" JSON_TAG_PREFIX))))
         return *d->at++ == '[' ? read_array(d, depth + 1) : read_object(d, depth + 1);
     snprintf(d->problem->message, sizeof d->problem->message,
              "The call was made, but its result is past the limit on nesting (value_depth = %u).", most);
@@ -341,9 +343,9 @@ static JSValue read_value(decoder *d, unsigned depth)
     }
 }
 
-JSValue value_decode(realm *r, bytes text, decode_problem *problem)
+static JSValue decode(JSContext *ctx, realm *r, bytes text, decode_problem *problem)
 {
-    decoder d = { r, r->ctx, text.ptr, text.ptr, text.ptr + text.len, problem };
+    decoder d = { r, ctx, text.ptr, text.ptr, text.ptr + text.len, problem };
     JSValue value = read_value(&d, 0);
     peek(&d);
     if (!JS_IsException(value) && d.at != d.end) {
@@ -359,4 +361,15 @@ JSValue value_decode(realm *r, bytes text, decode_problem *problem)
     task_free(d.keys);
     buf_free(&d.scratch);
     return problem->message[0] ? JS_UNDEFINED : value;
+}
+
+JSValue value_decode(realm *r, bytes text, decode_problem *problem)
+{
+    return decode(r->ctx, r, text, problem);
+}
+
+JSValue embedder_parse_json(JSContext *ctx, const char *text, size_t len)
+{
+    decode_problem problem = { 0 };
+    return decode(ctx, NULL, (bytes){ text, len }, &problem);
 }

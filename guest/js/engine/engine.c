@@ -22,12 +22,24 @@ static JSValue read_stack(JSContext *ctx, JSValueConst error);
 static void store_stack(JSContext *ctx, JSValueConst target, JSValue frames_take);
 static JSValue explain_bad_json(JSContext *ctx, const char *text, size_t len);
 static void explain_cycle(JSContext *ctx, JSValueConst path, JSValueConst value);
+static JSValue stringify_plain(JSContext *ctx, JSValueConst value, JSValueConst gap);
+static bool remainder_of_numbers(JSValue *operands);
 
 #include <quickjs.c> // NOLINT(bugprone-suspicious-include)
 
 #include "modules.inc"
 #include "sort.inc"
+#include "stringify.inc"
 #include "wording.inc"
+
+static bool remainder_of_numbers(JSValue *operands)
+{
+    double dividend, divisor;
+    if (!js_arith_to_float64(operands[0], &dividend) || !js_arith_to_float64(operands[1], &divisor))
+        return false;
+    operands[0] = js_number(fmod(dividend, divisor));
+    return true;
+}
 
 static JSValue call_in_context(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv, int magic,
                                JSValueConst *bound)

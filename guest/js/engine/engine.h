@@ -76,6 +76,9 @@ void engine_forget_modules(JSContext *ctx);
 /* May change the message of an error that the engine is making. */
 void embedder_reword(JSContext *ctx, char *message, size_t size);
 
+/* JSON.parse without a reviver. A NUL follows `text`. Undefined leaves the text, and its error, to the engine. */
+JSValue embedder_parse_json(JSContext *ctx, const char *text, size_t len);
+
 /* As realm_call(). */
 JSValue embedder_call(JSContext *ctx, const char *module, const char *function, int argc, JSValueConst *argv);
 
