@@ -10,4 +10,4 @@ def measure(subject: str) -> float:
     return seconds_a_process([sys.executable, "-c", peer(subject).FIRST_RUN], "2")
 
 
-ROW = Row("new Python process, `1+1`", "seconds", measure, against="bashkit", target=1, others=(*PEERS, "python"))
+ROW = Row("new Python process, `1+1`", "seconds", measure, against="bashkit", target=0.5, others=(*PEERS, "python"))

@@ -15,4 +15,4 @@ def measure(subject: str) -> float:
     return seconds_each(work)
 
 
-ROW = Row("new sandbox, `1+1`, close", "seconds", measure, against="monty", target=1)
+ROW = Row("new sandbox, `1+1`, close", "seconds", measure, against="monty", target=0.5)

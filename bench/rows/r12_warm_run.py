@@ -9,4 +9,4 @@ def measure(subject: str) -> float:
     return seconds_each(lambda: expect(session.run(code), 2))
 
 
-ROW = Row("warm `1+1`", "seconds", measure, against="bashkit", target=1)
+ROW = Row("warm `1+1`", "seconds", measure, against="bashkit", target=0.5)

@@ -23,4 +23,4 @@ def measure(subject: str) -> float:
     return seconds_each(lambda: expect(session.run(code), CALLS)) / CALLS
 
 
-ROW = Row("one tool round trip", "seconds", measure, against="bashkit", target=0.5)
+ROW = Row("one tool round trip", "seconds", measure, against="bashkit", target=0.25)

@@ -40,4 +40,4 @@ def measure(subject: str) -> float:
     return seconds_each(lambda: expect(session.run(code), total))
 
 
-ROW = Row("a tool returns 20,000 records, summed", "seconds", measure, against="quickjs_rs", target=1 / 3)
+ROW = Row("a tool returns 20,000 records, summed", "seconds", measure, against="quickjs_rs", target=0.2)

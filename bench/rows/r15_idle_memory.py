@@ -37,4 +37,4 @@ def measure(subject: str) -> float:
     return grown / COUNT
 
 
-ROW = Row("memory of an idle sandbox", "bytes", measure, against="quickjs_rs", target=2)
+ROW = Row("memory of an idle sandbox", "bytes", measure, against="quickjs_rs", target=1)
