@@ -33,6 +33,7 @@ const initialSize = guest.memory.buffer.byteLength;
 if (guest.resume(MESSAGE_BOOT, 0n, 0) !== GUEST_DONE) throw new Error('the guest is still waiting after its boot');
 if (guest.memory.buffer.byteLength !== initialSize) throw new Error('the booted guest needs a larger GUEST_INITIAL_BYTES');
 
+guest.heap_give_up_holes();
 const top = bytes(guest.heap_top_at(), 4).readUInt32LE();
 const used = bytes(Number(start), top + TOP_BLOCK - Number(start));
 const image = Buffer.concat([used], Math.ceil((used.length + 4 + HASH_BYTES) / PAGE) * PAGE);

@@ -6,7 +6,7 @@
 #include "kernel/imports.h"
 #include "kernel/stepped.h"
 
-#include <stdio.h>
+#include <dtoa.h>
 
 typedef struct {
     realm *realm;
@@ -199,6 +199,7 @@ void javascript_boot(void)
     realm *r = shared.realm = realm_new();
     loop_check_take(r, realm_call(r, "boot", "preload", 0, NULL));
     JS_RunGC(r->rt);
+    engine_compact_free_space(r->rt);
 }
 
 task *javascript_start(const script *source)
@@ -208,7 +209,8 @@ task *javascript_start(const script *source)
     shared = (session){ r, shared.runs + 1, .declarations = JS_UNDEFINED };
     r->script = source;
     r->printed = false;
-    snprintf(r->file, sizeof r->file, "script-%u", shared.runs);
+    char *number = stpcpy(r->file, "script-");
+    number[u32toa(number, shared.runs)] = 0;
     return task_spawn_stepped(&running, &shared);
 }
 

@@ -283,3 +283,28 @@ JSValue engine_end_declarations(JSContext *ctx, JSValueConst declarations, bool 
     }
     return set;
 }
+
+void engine_compact_free_space(JSRuntime *rt)
+{
+    enum { SMALL_ARENA = 512, FEWEST_BLOCKS = 3 };
+    JSArenaState *arenas = &rt->arena_state;
+    size_t room = 0, counts[JS_ARENA_BLOCK_SIZE_COUNT];
+    for (int i = 0; i < JS_ARENA_BLOCK_SIZE_COUNT; i++) {
+        while (!list_empty(&arenas->free_arena_list[i]))
+            js_arena_malloc(rt, arena_block_sizes[i] - sizeof(JSMallocBlockHeader));
+        counts[i] = (size_t)max_int(SMALL_ARENA / arena_block_sizes[i], FEWEST_BLOCKS);
+        room += sizeof(JSArena) + counts[i] * arena_block_sizes[i];
+    }
+    uint8_t *at = JS_ARENA_LARGE_BLOCKS_ONLY ? NULL : rt->mf.js_malloc(rt->malloc_state.opaque, room);
+    for (int i = 0; at && i < JS_ARENA_BLOCK_SIZE_COUNT; i++) {
+        /* Each counts one block more than it has, as used, so that it is never given back. */
+        JSArena *arena = (JSArena *)at;
+        *arena = (JSArena){ .block_size_idx = i, .n_blocks = counts[i] + 1, .n_used_blocks = 1 };
+        for (size_t block = 0; block < counts[i]; block++)
+            *(JSMallocBlockHeader *)arena_get_block(arena, block, arena_block_sizes[i]) =
+                (JSMallocBlockHeader){ .u.free_next = block + 1, .block_size_idx = i };
+        list_add(&arena->link, &arenas->arena_list[i]);
+        list_add(&arena->free_link, &arenas->free_arena_list[i]);
+        at += sizeof(JSArena) + counts[i] * arena_block_sizes[i];
+    }
+}

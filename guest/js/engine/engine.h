@@ -5,6 +5,10 @@
 
 void engine_discard_jobs(JSRuntime *rt);
 
+/* For a runtime that is never freed, at the end of the boot: gives up the free blocks that are scattered over its heap,
+ * and makes new ones side by side, so that a short run writes to few pages. */
+void engine_compact_free_space(JSRuntime *rt);
+
 /* From the interrupt handler: call it again after this many jumps and calls. */
 void engine_poll_after(JSContext *ctx, int steps);
 

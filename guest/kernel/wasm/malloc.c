@@ -206,3 +206,12 @@ __attribute__((export_name("heap_top_at"))) void *heap_top_at(void)
 {
     return (void *)&state.top;
 }
+
+/* For the end of the boot. A sandbox that filled these holes would get its own copy of each page that has one. */
+__attribute__((export_name("heap_give_up_holes"))) void heap_give_up_holes(void)
+{
+    for (block *b; (b = find_free(ALIGNMENT));) {
+        unlist(b);
+        use(b, b->size, b->size);
+    }
+}
