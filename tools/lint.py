@@ -14,7 +14,9 @@ from deps import ROOT, places
 BIN = Path(sys.executable).parent
 TYPED_PYTHON = ("python/", "bench/", "tools/", "examples/")
 WASM_ONLY = re.compile(r"guest/kernel/wasm/|guest/js/engine/compile\.c")
-PART_OF_ANOTHER_PROJECT = re.compile(r"guest/(js/engine/(engine|numbers|regexp)\.c|vendor/)")  # each includes that project's source
+PART_OF_ANOTHER_PROJECT = re.compile(
+    r"guest/(js/engine/(engine|numbers|regexp)\.c|vendor/)"
+)  # each includes that project's source
 QUICK_ANALYSIS = [f"--extra-arg={word}" for word in ("-Xclang", "-analyzer-config", "-Xclang", "mode=shallow")]
 
 Command = Sequence[str | Path]

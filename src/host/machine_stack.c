@@ -25,11 +25,13 @@ char *machine_stack_acquire(void)
 /* Deep recursion leaves return addresses all the way down, so a sample shows it. */
 __attribute__((no_sanitize_address)) static bool went_deep(const char *top)
 {
-    const uint64_t *words = (const uint64_t *)(const void *)(top - WORTH_KEEPING - SAMPLE);
-    uint64_t any = 0;
-    for (size_t i = 0; i < SAMPLE / sizeof *words; i++)
-        any |= words[i];
-    return any != 0;
+    typedef uint64_t line __attribute__((vector_size(64)));
+    const line *lines = (const line *)(const void *)(top - WORTH_KEEPING - SAMPLE);
+    line any = lines[0];
+#pragma GCC unroll 16
+    for (size_t i = 1; i < SAMPLE / sizeof *lines; i++)
+        any |= lines[i];
+    return (any[0] | any[1] | any[2] | any[3] | any[4] | any[5] | any[6] | any[7]) != 0;
 }
 
 void machine_stack_release(char *top)

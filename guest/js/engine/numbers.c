@@ -1,6 +1,7 @@
-/* QuickJS's number formatting, with a short cut for the everyday sizes. */
+/* QuickJS's conversions of numbers, with short cuts for the everyday sizes. */
 
-/* What the patch calls. Returns 0 if the general way is needed. */
+/* What the patch calls. Each returns 0 if the general way is needed. */
+static int read_everyday(const char *text, int flags, double *number);
 static int format_everyday(char *text, double number, int places, int flags);
 
 #include <dtoa.c> // NOLINT(bugprone-suspicious-include)
@@ -8,6 +9,24 @@ static int format_everyday(char *text, double number, int places, int flags);
 enum { EXACT_DIGITS = 15 };
 
 static const double tens[] = { 1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15 };
+
+static int read_everyday(const char *text, int flags, double *number)
+{
+    const char *point = NULL, *at = text + (*text == '-');
+    uint64_t digits = 0;
+    int count = 0;
+    for (; *at; at++) {
+        if (*at == '.' && count && !point && !(flags & JS_ATOD_INT_ONLY))
+            point = at;
+        else if (*at >= '0' && *at <= '9' && count++ < EXACT_DIGITS)
+            digits = digits * 10 + (uint64_t)(*at - '0');
+        else
+            return 0;
+    }
+    double size = (double)digits / tens[point ? at - point - 1 : 0]; /* both are exact, so it is rounded once */
+    *number = *text == '-' ? -size : size;
+    return count;
+}
 
 static int write_decimal(char *text, bool is_negative, uint64_t digits, int places)
 {

@@ -6,7 +6,7 @@
 
 enum { SMALLEST = 64, WORTH_KEEPING = 4096 };
 
-static bool grow(buf *b, size_t extra)
+__attribute__((noinline)) static bool grow(buf *b, size_t extra)
 {
     if (extra > SIZE_MAX / 4 || b->len > SIZE_MAX / 4)
         return false;
@@ -21,7 +21,7 @@ static bool grow(buf *b, size_t extra)
     return true;
 }
 
-char *buf_extend(buf *b, size_t len)
+static inline char *extend(buf *b, size_t len)
 {
     if (b->failed || (len >= b->capacity - b->len && !grow(b, len))) {
         b->failed = true;
@@ -33,9 +33,14 @@ char *buf_extend(buf *b, size_t len)
     return start;
 }
 
+char *buf_extend(buf *b, size_t len)
+{
+    return extend(b, len);
+}
+
 void buf_add(buf *b, bytes data)
 {
-    char *to = data.len ? buf_extend(b, data.len) : NULL;
+    char *to = data.len ? extend(b, data.len) : NULL;
     if (to)
         memcpy(to, data.ptr, data.len);
 }
@@ -47,7 +52,7 @@ void buf_add_text(buf *b, const char *text)
 
 void buf_add_char(buf *b, char c)
 {
-    char *to = buf_extend(b, 1);
+    char *to = extend(b, 1);
     if (to)
         *to = c;
 }
