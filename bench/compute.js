@@ -1,7 +1,7 @@
 // Eight kinds of data work. Each returns a number that shows whether it was done right.
 const rows = [];
 for (let i = 0; i < 20000; i++) {
-  rows.push({ id: 'txn_' + i, amount: ((i * 7919) % 10007) / 10, currency: ['USD', 'EUR', 'GBP'][i % 3], disputed: i % 17 == 0,
+  rows.push({ id: 'txn_' + i, amount: ((i * 7919) % 10007) / 10, currency: ['USD', 'EUR', 'GBP'][i % 3], disputed: i % 17 === 0,
     customer: { name: 'Customer ' + (i % 500), email: 'c' + i + '@example.com' }, tags: ['a', 'b' + (i % 7)] });
 }
 const text = JSON.stringify(rows);
