@@ -14,7 +14,7 @@ from mcp import Client, MCPError, StdioServerParameters, types
 from mcp.client.streamable_http import streamable_http_client
 
 from environments import python_of
-from hutch import Sandbox
+from hutch import Mount, Sandbox
 from hutch._mcp import server as served
 from hutch._mcp.sandboxes import Caller, Pool, RefusalError, Seat
 from mcp_support import COMMAND, HERE, PATIENCE, ROOT, http_server, is_alive, odd_server, wait_until
@@ -216,6 +216,16 @@ async def test_a_script_cannot_disguise_its_prompt():
     assert person.prompts[0].splitlines()[2] == r'{"amount":6,"memo":"é\n\u202e\u2028\x9b"}'
 
 
+async def test_a_request_is_put_to_the_user_too(server):
+    rules = f"allow fetch GET {server.url}/**\nask fetch GET {server.url}/**"
+    person = Person("decline")
+    async with client_of(
+        served.Runner(Seat(Sandbox(policy=rules)), "", True).server, elicitation_callback=person
+    ) as client:
+        assert "declined" in await run(client, f"await fetch('{server.url}/a')")
+    assert person.prompts[0].startswith(f'Allow this request?\n\n{{"method":"GET","url":"{server.url}/a"')
+
+
 async def test_more_prompts_than_a_client_takes_in_turn():
     paid = []
     async with client_of(in_process(paid), elicitation_callback=Person(*["accept"] * 22)) as client:
@@ -388,6 +398,15 @@ async def test_an_idle_sandbox_is_released_and_its_budget_is_not():
     with pytest.raises(RefusalError, match="Your sandbox is gone"):
         pool.seat(idle, None)
     assert "limit call once" in pool.seat(idle, None).box.run("await once()").error
+
+
+def test_a_pool_charges_a_call_once_and_keeps_overlays_apart(tmp_path):
+    policy = "allow call pay\nlimit call pay to 10 amount\nallow read /m/**\nallow write /m/**"
+    options = {"policy": policy, "mounts": {"/m": Mount(tmp_path, "overlay")}}
+    pool = Pool(lambda: Sandbox({"pay": lambda amount: 1}, **options), policy, 9, 60)
+    one, other = (pool.seat(Caller(0, None), None).box for _ in range(2))
+    assert [box.run("await pay({amount: 5})").status for box in (one, other, other)] == ["ok", "ok", "error"]
+    assert (one.run("echo a > /m/a; ls /m", "sh").stdout, other.run("ls /m", "sh").stdout) == ("a\n", "")
 
 
 async def test_the_idle_flag(tmp_path):

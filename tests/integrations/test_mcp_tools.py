@@ -51,6 +51,7 @@ def test_the_reference_servers(npm_programs, tmp_path):
         time={"command": python_of("mcp-older").with_name("mcp-server-time")},
     )
     with connect(entries, timeout=120) as tools:
+        assert "everything.simulate-research-query" not in tools  # it needs MCP's tasks
         box = Sandbox(tools, policy="allow call files.read_*\nallow call everything.*\nallow call time.*")
         assert value_of(box, f"await files.read_text_file({{path: '{tmp_path}/a.txt'}})") == {"content": "héllo"}
         assert "ENOENT" in box.run(f"await files.read_text_file({{path: '{tmp_path}/b.txt'}})").error
@@ -242,6 +243,7 @@ def test_files_as_people_save_them(tmp_path, saved):
         (b'{"a": {"command": "x", "env": {"K": "${input:key}"}}}', "is not a variable that is set"),
         (b'{"a": {"command": "x", "envFile": ".env"}}', '"envFile" is not read'),
         (b'{"a": {"command": "x", "type": "ws"}}', '"type" must be'),
+        (b'{"a": {"url": "http://127.0.0.1:1", "headers": {"Key": "a\\u00a0b"}}}', '"Key" has a character that is not'),
         (b'{"a": {"url": "localhost:1"}}', "starts with http://"),
     ],
 )

@@ -110,7 +110,7 @@ def _entry(given: Mapping[str, Any], serving: list[str]) -> Entry:
             raise Error('it needs a "url" that starts with http:// or https://')
         if stated is None and re.match(r"[^?]*/sse/?(\?|$)", target):
             transport = "sse"
-        return Entry(transport, target, headers=_table(given, "headers"), only=only, without=without)
+        return Entry(transport, target, headers=_headers(given), only=only, without=without)
     if not given.get("command"):
         raise Error('it needs a "command" or a "url"')
     if given.get("envFile"):
@@ -143,6 +143,14 @@ def _table(given: Mapping[str, Any], key: str) -> dict[str, str]:
     if not isinstance(given.get(key), Mapping | None):
         raise Error(f'"{key}" must be an object, such as {{"NAME": "value"}}')
     return {name: _text(value, key) for name, value in (given.get(key) or {}).items() if value is not None}
+
+
+def _headers(given: Mapping[str, Any]) -> dict[str, str]:
+    headers = {name: value.strip() for name, value in _table(given, "headers").items()}
+    for name, value in headers.items():
+        if not re.fullmatch(r"[ -~]*", name + value):
+            raise Error(f'the header "{name}" has a character that is not plain ASCII, perhaps an invisible one')
+    return headers
 
 
 def _text(value: object, key: str) -> str:

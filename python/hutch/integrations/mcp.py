@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import asyncio
 import atexit
+import contextlib
 import logging
 import re
 import threading
-from collections.abc import Coroutine, Iterator, Mapping
+from collections.abc import Callable, Coroutine, Iterator, Mapping
 from typing import Any
 
 from .. import Error, Sandbox, Tool
@@ -127,22 +128,33 @@ class Servers(Mapping[str, Tool]):
                 sent = asyncio.run_coroutine_threadsafe(connection.call(own_name, arguments_of(args)), self._loop)
             return value_of(await asyncio.wrap_future(sent))
 
-        description = (listed.description or listed.title or "").replace("\0", "")
-        problem = "another tool has its name"
-        # One tool that hutch cannot take must not cost the sandbox the others. The server checks arguments too.
-        choices = [(listed.input_schema, listed.output_schema), (listed.input_schema, None), (None, None)]
-        for schema, output_schema in () if name in self._tools else choices:
-            tool = Tool(call, name, description, schema, output_schema=output_schema)
-            try:
-                Sandbox([tool]).close()
-            except Error as refusal:
-                problem = str(refusal)
-                continue
-            if schema is None:
-                _log.warning("the arguments of %s are left for its server to check: %s", name, problem)
-            self._tools[name] = tool
-            return
-        _log.warning("the tool %r of the server %s is left out: %s", own_name, connection.name, problem)
+        try:
+            if name in self._tools:
+                raise Error("another tool has its name")
+            if listed.execution and listed.execution.task_support == "required":
+                raise Error("it runs only as an MCP task")
+            self._tools[name] = _tool_of(call, name, listed)
+        except Error as problem:
+            _log.warning("the tool %r of the server %s is left out: %s", own_name, connection.name, problem)
+
+
+def _tool_of(call: Callable[..., Any], name: str, listed: types.Tool) -> Tool:
+    """A schema that hutch cannot take would cost the sandbox all its tools, so each is tried alone."""
+    description = (listed.description or listed.title or "").replace("\0", "")
+
+    def tried(schema: dict[str, Any] | None, output_schema: dict[str, Any] | None) -> Tool:
+        tool = Tool(call, name, description, schema, output_schema=output_schema)
+        Sandbox([tool]).close()
+        return tool
+
+    with contextlib.suppress(Error):
+        return tried(listed.input_schema, listed.output_schema)
+    try:
+        return tried(listed.input_schema, None)
+    except Error as problem:
+        tool = tried(None, None)
+        _log.warning("the arguments of %s are left for its server to check: %s", name, problem)
+        return tool
 
 
 async def _all(work: list[Coroutine[Any, Any, Any]]) -> list[Any]:
