@@ -3,7 +3,7 @@ import { host } from '#host';
 import { describeError } from './checks.js';
 import { HutchError } from './errors.js';
 import type { Thread } from './host.js';
-import type { FromWorker, Luggage, Operations } from './protocol.js';
+import { buffersOf, type FromWorker, type Luggage, type Operations } from './protocol.js';
 
 /** With this many busy, a request waits for one of them. */
 const MOST_WORKERS = Math.max(32, 2 * host.cores);
@@ -45,9 +45,8 @@ class Worker {
 
   post(request: Request, arrival: Luggage | boolean): void {
     const id = ++lastRequest;
-    const transfer = typeof arrival === 'boolean' ? [] : [arrival.core.buffer, ...arrival.guests.map(([, , heap]) => heap.buffer)];
     const stays = workers.size >= MOST_WORKERS && [...workers].every((worker) => worker === this || worker.isBusy);
-    this.thread.post(['request', id, request.tenant.id, request.operation, request.args, arrival, stays], transfer);
+    this.thread.post(['request', id, request.tenant.id, request.operation, request.args, arrival, stays], buffersOf(arrival));
     if (this.requests.set(id, request).size === 1) this.thread.hold(true);
   }
 
@@ -61,17 +60,15 @@ class Worker {
     if (message[0] === 'write') return this.tenants.get(message[1])?.write(message[2], message[3], message[4]);
     const request = this.requests.get(message[1]);
     if (!request) return;
-    if (message[0] !== 'events') this.requests.delete(message[1]);
+    if (message[0] === 'events') return request.answer(message);
+    this.requests.delete(message[1]);
+    this.isBusy = message[0] === 'back' && this.requests.size > 0;
+    if (this.requests.size === 0) this.thread.hold(false);
     if (message[0] === 'back') this.sendElsewhere(request, message[2]);
     else request.answer(message);
-    if (this.requests.size === 0) {
-      this.isBusy = false;
-      this.thread.hold(false);
-    }
   }
 
   private sendElsewhere(request: Request, arrival: Luggage | boolean): void {
-    this.isBusy = this.requests.size > 0;
     if (arrival) {
       this.tenants.delete(request.tenant.id);
       request.tenant.place = arrival;

@@ -146,7 +146,11 @@ export interface Luggage {
   boxes: [box: number, flag: Flag | null][];
 }
 
-/** As src/wasm/api.c numbers them. */
+export function buffersOf(arrival: Luggage | boolean): ArrayBuffer[] {
+  return typeof arrival === 'boolean' ? [] : [arrival.core.buffer, ...arrival.guests.map(([, , heap]) => heap.buffer)];
+}
+
+/** As src/wasm/js.h numbers them. */
 export const WRITING = { append: 0, appendDurably: 1, replace: 2, auditLine: 3 };
 
 export type ToWorker =

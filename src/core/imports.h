@@ -16,13 +16,21 @@ typedef struct {
     uint64_t len;
 } guest_memory;
 
+/* In the npm package the core is WebAssembly too, and cannot point into the guest. Its host lends it a copy, which is
+ * written back when the import returns. */
+char *guest_span_copy(uint32_t at, uint64_t len);
+
 /* The one way into guest memory. NULL unless the whole range is inside it. The guest does not run while an import
  * does, so the bytes hold still until the import returns; copy what must last longer. */
 static inline char *guest_span(const guest_memory *memory, uint64_t at, uint64_t len)
 {
     if (at > memory->len || len > memory->len - at)
         return NULL;
+#ifdef __wasm__
+    return guest_span_copy((uint32_t)at, len);
+#else
     return (char *)(memory->base + (uintptr_t)at); // NOLINT(performance-no-int-to-ptr)
+#endif
 }
 
 enum { IMPORT_MOST_PARAMS = 9 };
