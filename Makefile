@@ -7,7 +7,7 @@ NINJA := cmake --build build --target
 .PHONY: all cli native other demo test test-c test-cases test-python test-integrations bench lint format clean
 
 all: build/build.ninja
-	@$(NINJA) all
+	@$(NINJA) all npm
 	@cp build/_native.abi3.so python/hutch/_native.abi3.so.new
 	@mv python/hutch/_native.abi3.so.new python/hutch/_native.abi3.so
 
