@@ -38,6 +38,9 @@ add_dependencies(support embedded_assets)
 
 add_library(objects OBJECT ${CORE_SOURCES} ${HOST_SOURCES})
 target_link_libraries(objects PUBLIC settings)
+# These only write text for the model, so their size matters more than their speed.
+set_source_files_properties(src/core/tools/catalogue.c src/core/tools/describe.c src/core/tools/overview.c
+                            src/core/tools/typescript.c PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
 
 add_library(library SHARED)
 target_link_libraries(library PRIVATE objects engine support)

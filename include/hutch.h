@@ -78,7 +78,8 @@ typedef struct {
 /* Any thread. Replaces each 0 in *limits with its default. Fails on a figure that a sandbox would refuse. */
 HUTCH_API hutch_status hutch_limits_resolve(hutch_limits *limits, hutch_error *err);
 
-/* Strings end in NUL. Only `name` is needed. */
+/* Strings end in NUL. Only `name` is needed. Among more than 32 tools, the schemas of each are read when it is first
+ * needed, and a mistake in them is reported then. See docs/many-tools.md. */
 typedef struct {
     uint64_t size;
     uint64_t timeout_ms;       /* in place of hutch_limits.tool_ms */
@@ -183,6 +184,11 @@ typedef struct {
     hutch_audit *audit; /* where the log streams to. Without one, a fork or a child uses that of its source */
     const hutch_secret_header *secret_headers; /* an array, whose stride is secret_headers[0].size */
     size_t secret_header_count;
+    /* Optional. Fills in the rest of *tool, whose name is that of tools[index], when it is first needed. The strings
+     * must last until it is next called, or the function that it runs in returns. HUTCH_INVALID, with a message, is a
+     * mistake in the tool; after another failure it may be asked again. It may not use the sandbox. */
+    hutch_status (*on_tool_needed)(void *user, uint32_t index, hutch_tool *tool, hutch_error *err);
+    void *tool_user; /* must last as long as the sandbox */
 } hutch_options;
 
 /* Any thread. `options` may be NULL. Release *out with hutch_sandbox_free(). */

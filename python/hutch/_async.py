@@ -31,7 +31,7 @@ _RECHECK_SECONDS = 1.0
 
 async def arun(
     machine: Machine,
-    handlers: tuple[Handler, ...],
+    handlers: list[Handler],
     queue: list[Ticket],
     request: Request,
     on_output: object,

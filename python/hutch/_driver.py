@@ -21,7 +21,7 @@ _NEVER_AWAITABLE = frozenset({dict, list, str, int, float, bool, type(None)})
 
 def drive(
     machine: Machine,
-    handlers: tuple[Handler, ...],
+    handlers: list[Handler],
     ticket: Ticket,
     event: Any,
     flight: Flight | None,

@@ -22,8 +22,9 @@ class Files:
     `FileNotFoundError`.
     """
 
-    def __init__(self, machine: Machine) -> None:
+    def __init__(self, machine: Machine, settings: object = None) -> None:
         self._machine = machine
+        self._settings = settings  # the machine holds its tools only weakly, and /tools needs them
 
     def read(self, path: str | os.PathLike[str]) -> bytes:
         """The whole content of a file."""

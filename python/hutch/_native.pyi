@@ -48,7 +48,8 @@ class Machine:
     def __init__(
         self,
         *,
-        tools: tuple[tuple[bytes, bytes | None, bytes | None, bytes | None, int], ...] = ...,
+        tools: tuple[str, ...] = ...,
+        toolbox: object = ...,
         policy: bytes | None = ...,
         parent: Machine = ...,
         credentials: tuple[bytes | None, tuple[bytes, ...], bytes | None, tuple[bytes, ...]] = ...,
@@ -83,7 +84,7 @@ class Machine:
     def step(self) -> Result | tuple[int, int, dict[str, Any]] | list[Any] | float | int:
         """The result; a call's id, tool and arguments; a request; seconds to wait; or an abandoned call's id."""
 
-    def serve(self, handlers: tuple[object, ...], event: Any, /) -> tuple[Any, Any]:
+    def serve(self, handlers: list[Any], event: Any, /) -> tuple[Any, Any]:
         """Answers calls while it can. Gives the first other event, and the value if that call was made and not answered."""
 
     def stop(self) -> None:

@@ -11,23 +11,23 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from ._toolbox import Declaration, Handler
+    from ._toolbox import Handler
 
 
 def build(
     tools: object, policy: object, context: object, known_tools: object, env: object, timezone: object, limits: object
-) -> tuple[dict[str, Any], tuple[Handler, ...]]:
+) -> tuple[dict[str, Any], list[Handler]]:
     """The keyword arguments of a Machine, and the tools' handlers."""
     if not isinstance(context, Mapping | None):
         raise Error(f"context must be a dict, not {type(context).__name__}")
-    declarations: tuple[Declaration, ...] = ()
-    handlers: tuple[Handler, ...] = ()
+    toolbox = None
     if tools is not None:
-        from ._toolbox import gather
+        from ._toolbox import Toolbox
 
-        declarations, handlers = gather(tools, dict(context or ()))
+        toolbox = Toolbox(tools, dict(context or ()))
     settings = {
-        "tools": declarations,
+        "tools": toolbox.names if toolbox else (),
+        "toolbox": toolbox,
         "policy": None if policy is None else utf8(policy, "policy"),
         "context": None if context is None else encode(context, "context"),
         "known_tools": () if known_tools is None else _texts(known_tools, "known_tools", "name"),
@@ -35,7 +35,7 @@ def build(
         "timezone": None if timezone == "UTC" else c_string(timezone, "timezone"),
         "limits": figures_of(limits),
     }
-    return settings, handlers
+    return settings, toolbox.handlers if toolbox else []
 
 
 def secret_headers(given: object) -> tuple[tuple[bytes, bytes, bytes], ...]:

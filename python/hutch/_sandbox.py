@@ -93,7 +93,7 @@ class Sandbox:
     ) -> None:
         self._queue: list[Ticket] = []
         self._settings: dict[str, Any] = {}
-        self._handlers: tuple[Handler, ...] = ()
+        self._handlers: list[Handler] = []
         self._on_ask = on_ask
         if not (tools is policy is context is known_tools is env is limits is None and timezone == "UTC"):  # type: ignore[comparison-overlap]
             options = _load("_options")
@@ -105,7 +105,7 @@ class Sandbox:
         if secret_headers is not None:
             self._settings["secret_headers"] = _load("_options").secret_headers(secret_headers)
         if on_effect is not None:
-            self._handlers += (_load("_review").Reviewer(on_effect),)
+            self._handlers.append(_load("_review").Reviewer(on_effect))
             self._settings.update(reviews=True, on_file_effect=_load("_file_effects").for_machine(on_effect))
         if on_ask is not None and not callable(on_ask):
             raise Error(f"on_ask must be a function, not {type(on_ask).__name__}")
@@ -250,7 +250,7 @@ class Sandbox:
     @property
     def files(self) -> "Files":
         """Reads, writes, lists and removes the files that scripts see."""
-        files: Files = _load("_files").Files(self._machine)
+        files: Files = _load("_files").Files(self._machine, self._settings)
         return files
 
     @property

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import operator
 import types
 import weakref
@@ -15,7 +16,7 @@ from ._options import c_string
 from ._signature import Contract, read_contract
 from ._tool import Tool
 
-Declaration: TypeAlias = tuple[bytes, bytes | None, bytes | None, bytes | None, int]
+Declaration: TypeAlias = tuple[bytes | None, bytes | None, bytes | None, int]
 
 
 class Handler:
@@ -33,33 +34,61 @@ class Handler:
         self.direct = None if exact is None else (fn, exact)
 
 
-def gather(tools: object, context: dict[str, Any]) -> tuple[tuple[Declaration, ...], tuple[Handler, ...]]:
-    declarations, handlers = [], []
-    for name, given in _named(tools):
+class Toolbox:
+    """The tools of a sandbox, its forks and its children. Only their names are read until the library asks for more."""
+
+    def __init__(self, tools: object, context: dict[str, Any]) -> None:
+        self.names, self._given = _named(tools)
+        _check(self.names, self._given)
+        self._context = context
+        self._declared: dict[int, Declaration | bytes] = {}
+        self.handlers: list[Any] = [None] * len(self.names)  # no call is handed out before its tool is declared
+
+    def declare(self, index: int) -> Declaration | bytes:
+        """What the library needs to know of a tool, or the message of a mistake. It borrows the bytes."""
+        if index in self._declared:
+            return self._declared[index]
+        try:
+            declared: Declaration | bytes = self._read(index)
+        except Exception as problem:
+            text = str(problem) if isinstance(problem, Error) else f"{type(problem).__name__}: {problem}"
+            declared = f"the tool {self.names[index]!r}: {text}".encode("utf-8", "backslashreplace")
+        return self._declared.setdefault(index, declared)  # a fork on another thread may have been quicker
+
+    def _read(self, index: int) -> Declaration:
+        given = self._given[index]
         tool = given if isinstance(given, Tool) else None
         fn = tool.fn if tool else given
-        if not callable(fn):
-            raise Error(f"the tool {name!r} must be a function or a hutch.Tool, not {type(fn).__name__}")
-        try:
-            contract = _contract(fn, _schema_text(tool.schema) if tool else None)
-        except Error as problem:
-            raise Error(f"the tool {name!r}: {problem}") from None
+        contract = _contract(fn, _schema_text(tool.schema) if tool else None)
         description = contract.description
         if tool and tool.description is not None:
-            description = c_string(tool.description, f"the description of {name!r}")
+            description = c_string(tool.description, "its description")
         timeout = figure("timeout", tool.timeout, SECOND) if tool else 0
         returns = (tool and _schema_text(tool.output_schema)) or contract.output_schema
-        declarations.append((c_string(name, "a tool's name"), description, contract.input_schema, returns, timeout))
-        handlers.append(Handler(fn, contract, tool.threaded if tool else False, context))
-    return tuple(declarations), tuple(handlers)
+        self.handlers[index] = Handler(fn, contract, tool.threaded if tool else False, self._context)
+        return description, contract.input_schema, returns, timeout
 
 
-def _named(tools: object) -> Iterable[tuple[object, object]]:
+def _named(tools: object) -> tuple[tuple[str, ...], tuple[Any, ...]]:
     if isinstance(tools, Mapping):
-        return tools.items()
+        return tuple(tools), tuple(tools.values())
     if isinstance(tools, str) or not isinstance(tools, Iterable):
         raise Error(f"tools must be a list of functions, or a dict of them by name, not {type(tools).__name__}")
-    return [(_own_name(tool), tool) for tool in tools]
+    given = tuple(tools)
+    return tuple(map(_own_name, given)), given
+
+
+def _check(names: tuple[str, ...], given: tuple[Any, ...]) -> None:
+    """Unless something is wrong, this runs no bytecode for each tool."""
+    try:
+        c_string("".join(names), "a tool's name")
+    except (TypeError, Error):
+        for name in names:
+            c_string(name, "a tool's name")
+    for kind in set(map(type, itertools.filterfalse(callable, given))):
+        if not issubclass(kind, Tool):
+            name = names[list(map(type, given)).index(kind)]
+            raise Error(f"the tool {name!r} must be a function or a hutch.Tool, not {kind.__name__}")
 
 
 def _own_name(tool: object) -> str:

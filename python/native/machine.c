@@ -352,6 +352,7 @@ static void dealloc(machine *self)
     Py_XDECREF(self->on_output);
     Py_XDECREF(self->store);
     Py_XDECREF(self->file_hook);
+    Py_XDECREF(self->toolbox);
     Py_XDECREF(self->audit);
     PyObject_Free(self);
     Py_DECREF(type);

@@ -16,6 +16,7 @@ typedef struct {
     PyObject *on_output;
     PyObject *store;     /* of the state, if it is the application's own */
     PyObject *file_hook; /* from file_hook_from_function() */
+    PyObject *toolbox;   /* from tools_from_names() */
     PyObject *audit;     /* which holds the function that the sandbox writes to */
     PyThreadState *away; /* of the thread inside hutch_step() */
     PyObject *raised[3]; /* what a callback raised, until hutch_step() returns */
@@ -62,6 +63,12 @@ bool mounts_from_tuple(PyObject *mounts, hutch_options *options);
 
 /* options->file_effect_user becomes a new reference, which must outlive the sandbox. It does not keep `function`. */
 bool file_hook_from_function(PyObject *function, hutch_options *options);
+
+/* tools.c */
+
+/* `names` is NULL or a tuple of str. Release options->tools with PyMem_Free(). options->tool_user becomes a new
+ * reference, which must outlive the sandbox. It does not keep `toolbox`. */
+bool tools_from_names(PyObject *names, PyObject *toolbox, hutch_options *options);
 
 /* network.c */
 PyObject *request_object(const hutch_event *event);

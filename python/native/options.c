@@ -2,30 +2,6 @@
 
 #include "machine.h"
 
-/* `tools` is a tuple of (name, description, input schema, output schema, timeout). The texts are bytes or None. */
-static bool read_tools(PyObject *tools, hutch_options *options)
-{
-    size_t count = tools ? (size_t)PyTuple_Size(tools) : 0;
-    if (count == 0)
-        return true;
-    hutch_tool *list = PyMem_Calloc(count, sizeof *list);
-    if (!list)
-        return PyErr_NoMemory() != NULL;
-    options->tools = list;
-    options->tool_count = count;
-    for (size_t i = 0; i < count; i++) {
-        hutch_tool *tool = &list[i];
-        unsigned long long timeout_ms;
-        Py_ssize_t unused;
-        if (!PyArg_ParseTuple(PyTuple_GetItem(tools, (Py_ssize_t)i), "yz#z#z#K", &tool->name, &tool->description,
-                              &unused, &tool->input_schema, &unused, &tool->output_schema, &unused, &timeout_ms))
-            return false;
-        tool->size = sizeof *tool;
-        tool->timeout_ms = timeout_ms;
-    }
-    return true;
-}
-
 bool read_texts(PyObject *texts, const char *const **out, size_t *count)
 {
     *count = texts ? (size_t)PyTuple_Size(texts) : 0;
@@ -74,11 +50,10 @@ static hutch_sandbox *make_sandbox(hutch_options *options, machine *source, bool
 
 PyObject *machine_from_args(PyObject *args, PyObject *keywords)
 {
-    static char *names[] = {
-        "parent", "credentials", "mounts", "on_file_effect", "tools",   "policy",     "context", "known_tools",
-        "env",    "timezone",    "limits", "saved",          "fork_of", "state_path", "store",   "content",
-        "key",    "flags",       "audit",  "secret_headers", "reviews", NULL
-    };
+    static char *names[] = { "parent",  "credentials",    "mounts",  "on_file_effect", "tools",  "policy",
+                             "context", "known_tools",    "env",     "timezone",       "limits", "saved",
+                             "fork_of", "state_path",     "store",   "content",        "key",    "flags",
+                             "audit",   "secret_headers", "reviews", "toolbox",        NULL };
     hutch_limits limits;
     hutch_options options = { .size = sizeof options, .limits = &limits };
     PyObject *parent = NULL, *credentials = NULL;
@@ -86,14 +61,14 @@ PyObject *machine_from_args(PyObject *args, PyObject *keywords)
              *content = NULL, *audit = NULL, *secrets = NULL;
     int reviews = 0;
     Py_ssize_t policy_len = 0, saved_len = 0, key_len = 0, unused;
-    PyObject *mounts = NULL, *on_file_effect = NULL;
+    PyObject *mounts = NULL, *on_file_effect = NULL, *toolbox = NULL;
     unsigned long long flags = 0;
     if (!PyArg_ParseTupleAndKeywords(
-            args, keywords, "|$O!O!O!OO!z#z#O!O!z#O!y#O!yOSy#KOO!p", names, machine_type, &parent, &PyTuple_Type,
+            args, keywords, "|$O!O!O!OO!z#z#O!O!z#O!y#O!yOSy#KOO!pO", names, machine_type, &parent, &PyTuple_Type,
             &credentials, &PyTuple_Type, &mounts, &on_file_effect, &PyTuple_Type, &tools, &options.policy, &policy_len,
             &options.context, &unused, &PyTuple_Type, &known_tools, &PyTuple_Type, &env, &options.timezone, &unused,
             &PyTuple_Type, &figures, &options.saved, &saved_len, machine_type, &source, &options.state_path, &store,
-            &content, &options.key, &key_len, &flags, &audit, &PyTuple_Type, &secrets, &reviews))
+            &content, &options.key, &key_len, &flags, &audit, &PyTuple_Type, &secrets, &reviews, &toolbox))
         return NULL;
     options.policy_len = (size_t)policy_len;
     options.saved_len = (size_t)saved_len;
@@ -101,7 +76,7 @@ PyObject *machine_from_args(PyObject *args, PyObject *keywords)
     options.flags = flags | (reviews ? HUTCH_INTERCEPT : 0);
     hutch_store callbacks;
     options.store = store ? &callbacks : NULL;
-    bool ready = limits_from_tuple(figures, &limits) && read_tools(tools, &options) &&
+    bool ready = limits_from_tuple(figures, &limits) && tools_from_names(tools, toolbox, &options) &&
                  mounts_from_tuple(mounts, &options) && file_hook_from_function(on_file_effect, &options) &&
                  read_credentials(credentials, &options) &&
                  read_texts(known_tools, &options.known_tools, &options.known_tool_count) &&
@@ -120,7 +95,9 @@ PyObject *machine_from_args(PyObject *args, PyObject *keywords)
         ((machine *)made)->store = Py_XNewRef(store);
         ((machine *)made)->audit = Py_XNewRef(audit);
         ((machine *)made)->file_hook = options.file_effect_user;
+        ((machine *)made)->toolbox = options.tool_user;
     } else {
+        Py_XDECREF((PyObject *)options.tool_user);
         Py_XDECREF((PyObject *)options.file_effect_user);
     }
     return made;

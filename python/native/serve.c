@@ -7,7 +7,7 @@ static PyObject *direct_function(PyObject *handlers, PyObject *call)
 {
     static PyObject *attribute;
     attribute = attribute ? attribute : PyUnicode_InternFromString("direct");
-    PyObject *handler = attribute ? PyTuple_GetItem(handlers, PyLong_AsSsize_t(PyTuple_GetItem(call, 1))) : NULL;
+    PyObject *handler = attribute ? PyList_GetItem(handlers, PyLong_AsSsize_t(PyTuple_GetItem(call, 1))) : NULL;
     PyObject *direct = handler ? PyObject_GetAttr(handler, attribute) : NULL;
     if (!direct) {
         PyErr_Clear();
@@ -40,7 +40,8 @@ static PyObject *failure_text(void)
     PyErr_NormalizeException(&type, &problem, &traceback);
     if (traceback)
         PyException_SetTraceback(problem, traceback);
-    PyObject *text = helper(&kept, "hutch._driver", "failure_text") ? PyObject_CallFunctionObjArgs(kept, problem, NULL) : NULL;
+    PyObject *text =
+        helper(&kept, "hutch._driver", "failure_text") ? PyObject_CallFunctionObjArgs(kept, problem, NULL) : NULL;
     Py_XDECREF(type);
     Py_XDECREF(problem);
     Py_XDECREF(traceback);
@@ -62,7 +63,7 @@ static PyObject *answer_take(machine *self, PyObject *id, PyObject *value)
 PyObject *machine_serve(machine *self, PyObject *args)
 {
     PyObject *handlers, *event, *none = PyTuple_New(0), *function, *value = NULL;
-    if (!none || !PyArg_ParseTuple(args, "O!O", &PyTuple_Type, &handlers, &event)) {
+    if (!none || !PyArg_ParseTuple(args, "O!O", &PyList_Type, &handlers, &event)) {
         Py_XDECREF(none);
         return NULL;
     }

@@ -74,4 +74,9 @@ typedef enum {
     QUERY_TOOL_LIST,    /* -> for each tool, its name, a tab and the first line of its description */
     QUERY_TOOL_SCHEMA,  /* name -> the JSON Schema of its input, or "{}" */
     QUERY_TOOL_HELP,    /* name -> its TypeScript declaration */
+    QUERY_TOOL_SEARCH,  /* the most tools, a space, and words -> as QUERY_TOOL_LIST, the best match first */
+    QUERY_TOOL_DECLARE, /* name of a tool or group -> declarations */
+    QUERY_TOOL_PATH,    /* for the core's own /tools: see catalogue_read_path() */
+    QUERY_TOOL_FOLDER,  /* likewise: see catalogue_list_path() */
+    QUERY_RULES,        /* -> the policy, one rule a line */
 } guest_query;

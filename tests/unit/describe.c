@@ -42,7 +42,7 @@ static void check_prompt(const hutch_tool *list, size_t count, const char *polic
     buf got = { 0 };
     if (CHECK(tools_new(list, count, &all, NULL) == HUTCH_OK) &&
         CHECK(authority_new(&options, all, &auth, NULL) == HUTCH_OK)) {
-        describe_sandbox(all, auth, &limits, &got);
+        describe_sandbox(&(catalogue){ all, auth }, &limits, true, &got);
         CHECK_HAS(buf_bytes(&got), want);
         CHECK_HAS(buf_bytes(&got), "30 s of CPU, 1500 ms in all, 256 MB of memory, 1000 bytes of output");
     }

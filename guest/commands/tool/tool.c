@@ -9,6 +9,8 @@ static const cmd_option tool_options[] = {
       "one argument, typed by the tool's schema; repeat it for an array; --a.b is inside an object" },
     { 0, "json", OPT_TEXT, "the arguments as a JSON object; - reads it from standard input" },
     { 0, "list", OPT_FLAG, "list the tools" },
+    { 0, "search", OPT_TEXT, "list the tools that best match these words; --limit N gives other than 10" },
+    { 0, "rules", OPT_FLAG, "print the policy" },
     { 0, "help", OPT_FLAG, "after a name, describe that tool" },
 };
 
@@ -33,15 +35,24 @@ static const char *placeholder(unsigned kinds)
     }
 }
 
+static _Noreturn void fail_unknown(cmd *c, const char *name)
+{
+    const char *advice = host_ask(QUERY_TOOL_UNKNOWN, name, NULL);
+    cmd_fail(c, "%s", advice ? advice : "there is no such tool; `tool --list` names them");
+}
+
 static int describe(cmd *c, const char *name, const shape *arguments)
 {
+    const char *declaration = host_ask(QUERY_TOOL_HELP, name, NULL);
+    if (!declaration)
+        fail_unknown(c, name);
     put_format(&c->out, "Usage: tool %s", name);
     for (const char **key = shape_keys(arguments); *key; key++) {
         shape value = shape_of_member(arguments, *key);
         put_format(&c->out, shape_requires(arguments, *key) ? " --%s%s" : " [--%s%s]", *key,
                    placeholder(shape_kinds(&value)));
     }
-    put_format(&c->out, "\n   or: tool %s --json '{...}'\n\n%s", name, host_ask(QUERY_TOOL_HELP, name, NULL));
+    put_format(&c->out, "\n   or: tool %s --json '{...}'\n\n%s", name, declaration);
     return 0;
 }
 
@@ -77,23 +88,58 @@ static int call(cmd *c, const char *name, span arguments)
     return kind == MESSAGE_DENIED ? EXIT_DENIED : kind == MESSAGE_BAD_CALL ? EXIT_BAD_CALL : EXIT_TOOL_FAILED;
 }
 
+/* What follows `option` and its "=" in `argument`. NULL if it is another option. */
+static const char *value_of(const char *argument, const char *option)
+{
+    size_t len = strlen(option);
+    if (strncmp(argument, option, len) != 0 || (argument[len] && argument[len] != '='))
+        return NULL;
+    return argument + len + (argument[len] == '=');
+}
+
+static int search(cmd *c)
+{
+    const char *limit = "10", *value;
+    str words = { 0 }, key = { 0 };
+    for (int i = 0; i < c->argc; i++) {
+        const char *argument = c->argv[i];
+        if ((value = value_of(argument, "--limit")))
+            limit = *value || i + 1 == c->argc ? value : c->argv[++i];
+        else if ((value = value_of(argument, "--search")) || strncmp(argument, "--", 2) != 0)
+            str_printf(&words, "%s%s", words.len ? " " : "", value ? value : argument);
+        else
+            cmd_usage(c, "--search takes words and --limit, not ‘%s’", argument);
+    }
+    if (limit[strspn(limit, "0123456789")] || !limit[strspn(limit, "0")] || strlen(limit) > 9)
+        cmd_usage(c, "--limit needs a number from 1 up, not ‘%s’", limit);
+    str_printf(&key, "%s %s", limit, str_text(&words));
+    const char *found = words.len ? host_ask(QUERY_TOOL_SEARCH, str_text(&key), NULL) : NULL;
+    if (!found)
+        cmd_usage(c, "--search needs a few words, such as `tool --search refund a charge`");
+    put_text(&c->out, found);
+    if (!*found)
+        cmd_warn(c, "no tool matches; try other words, or `tool --list`");
+    return !*found;
+}
+
 static int tool_run(cmd *c)
 {
     if (c->argc == 0)
         cmd_usage(c, "which tool? `tool --list` names them");
     const char *name = c->argv[0];
-    if (strcmp(name, "--list") == 0) {
+    if (strcmp(name, "--list") == 0 || strcmp(name, "--rules") == 0) {
         cmd_expect_operands(c, 1, 1);
-        put_text(&c->out, host_ask(QUERY_TOOL_LIST, NULL, NULL));
+        const char *text = host_ask(name[2] == 'l' ? QUERY_TOOL_LIST : QUERY_RULES, NULL, NULL);
+        put_text(&c->out, text ? text : "");
         return 0;
     }
+    if (value_of(name, "--search") || value_of(name, "--limit"))
+        return search(c);
     if (*name == '-')
         cmd_usage(c, "the tool's name must come before ‘%s’", name);
     const char *schema = host_ask(QUERY_TOOL_SCHEMA, name, NULL);
-    if (!schema) {
-        const char *advice = host_ask(QUERY_TOOL_UNKNOWN, name, NULL);
-        cmd_fail(c, "%s", advice ? advice : "there is no such tool; `tool --list` names them");
-    }
+    if (!schema)
+        fail_unknown(c, name);
     shape arguments = shape_of_arguments(tree_read(span_of(schema), NULL));
     for (int i = 1; i < c->argc; i++)
         if (strcmp(c->argv[i], "--help") == 0)

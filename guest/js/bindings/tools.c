@@ -3,7 +3,7 @@
 #include "kernel/heap.h"
 #include "kernel/host.h"
 
-/* kind(name), parts(group), explainUnknown(name): the core's answer, or undefined. */
+/* kind(name), parts(group), explainUnknown(name), search(key), declare(name): the core's answer, or undefined. */
 static JSValue ask(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv, int query)
 {
     size_t len;
@@ -80,6 +80,8 @@ static const JSCFunctionListEntry functions[] = {
     JS_CFUNC_MAGIC_DEF("kind", 1, ask, QUERY_TOOL_KIND),
     JS_CFUNC_MAGIC_DEF("parts", 1, ask, QUERY_TOOL_PARTS),
     JS_CFUNC_MAGIC_DEF("explainUnknown", 1, ask, QUERY_TOOL_UNKNOWN),
+    JS_CFUNC_MAGIC_DEF("search", 1, ask, QUERY_TOOL_SEARCH),
+    JS_CFUNC_MAGIC_DEF("declare", 1, ask, QUERY_TOOL_DECLARE),
     JS_CFUNC_DEF("caller", 1, make_caller),
     JS_CFUNC_DEF("abandon", 1, abandon),
     JS_CFUNC_DEF("unawaited", 0, unawaited),

@@ -15,6 +15,8 @@ function failure(kind, tool, message, place) {
   return error;
 }
 
+const unknown = (name) => Object.assign(new ToolError(native.explainUnknown(name) ?? 'There is no such tool.'), { code: 'BAD_CALL' });
+
 // The language and libraries look for these on any object, and must not be told that there is no such tool.
 const PROBES = new Set(['then', 'toJSON', 'inspect', '__esModule', 'length']);
 const INSPECT = Symbol.for('nodejs.util.inspect.custom');
@@ -36,7 +38,8 @@ function group(prefix, target) {
     if (found) return found;
     if (key === INSPECT) return () => Object.fromEntries(names().map((name) => [name, target[name]]));
     if (typeof key !== 'string' || key in inherited || PROBES.has(key)) return inherited[key];
-    throw Object.assign(new ToolError(native.explainUnknown(prefix + key) ?? 'There is no such tool.'), { code: 'BAD_CALL' });
+    if (!prefix && (key === '$search' || key === '$describe')) return require('tool_search')[key];
+    throw unknown(prefix + key);
   };
   delete target.name; // a tool may be called that
   delete target.length;
@@ -67,4 +70,4 @@ function bare(name) {
   return name in Object.prototype ? undefined : tools[name];
 }
 
-module.exports = { tools, bare, failure };
+module.exports = { tools, bare, failure, unknown };

@@ -246,6 +246,8 @@ static wasi_error locate_change(const view *v, bytes path, bool writes, location
     v->f->ignores_modes = false;
     if (error || (!writes && mounts_hang_from(&v->box->mounts, where->path)))
         return error ? error : WASI_EBUSY;
+    if (where->at.mount == &tools_mount) /* the application's own files take its place */
+        where->at.mount = NULL;
     const mount *m = where->at.mount;
     if (!m || m->mode == HUTCH_MOUNT_READ_ONLY)
         return m ? WASI_EROFS : WASI_OK;

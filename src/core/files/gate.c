@@ -34,8 +34,9 @@ static bool is_device(bytes path)
 
 static bool is_scratch(const location *where)
 {
-    return !where || (!where->at.mount && (path_is_within(where->path, BYTES("/workspace")) ||
-                                           path_is_within(where->path, BYTES("/tmp")) || where->path.len == 1));
+    return !where || where->at.mount == &tools_mount ||
+           (!where->at.mount && (path_is_within(where->path, BYTES("/workspace")) ||
+                                 path_is_within(where->path, BYTES("/tmp")) || where->path.len == 1));
 }
 
 static bool only_reads(file_operation operation)
@@ -279,6 +280,7 @@ static gate_action judge(hutch_sandbox *box, const file_effect *e)
 {
     mounts *all = &box->mounts;
     buf_reset(&all->ruled);
+    authority_exempt_tools_folder(box->authority, tool_files_have_place(&box->files));
     decision d = decide(box->authority, e, &all->ruled);
     gate_action action = d.verdict == VERDICT_ALLOW ? GATE_GO : GATE_DENY;
     if (action == GATE_GO && e->operation == FILE_STAT)
@@ -397,6 +399,7 @@ bool gate_filter(const view *v, bytes path, buf *listing)
 {
     hutch_sandbox *box = v->box;
     buf kept = { 0 };
+    authority_exempt_tools_folder(box->authority, tool_files_have_place(v->f));
     bool dropped = !box->replay && !is_device(path) && authority_is_guarded(box->authority) &&
                    drop_unseen(box->authority, path, buf_bytes(listing), &kept);
     gate_ruling ruled = { dropped ? GATE_ANSWER : GATE_GO, buf_bytes(&kept) };

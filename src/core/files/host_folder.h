@@ -9,7 +9,7 @@
 #include "core/files/wasi.h"
 
 /* Devices in a stat. The lower numbers are the sandbox's own. */
-enum { ANSWERED_DEVICE = 15, FIRST_HOST_DEVICE = 16 };
+enum { TOOLS_DEVICE = 14, ANSWERED_DEVICE = 15, FIRST_HOST_DEVICE = 16 };
 
 /* `host_path` is the application's, so its links are followed. */
 wasi_error platform_folder_open(const char *host_path, int32_t *root);

@@ -17,6 +17,8 @@ wasi_error view_find(const view *v, bytes path, found *out)
     wasi_error error = tree_prepare(v->f);
     if (error || (m && m->mode != HUTCH_MOUNT_OVERLAY))
         return error ? error : find_on_host(v, path, out);
+    if (!m && path_is_within(path, tools_mount.path) && tool_files_exist(v))
+        return tool_files_find(v, path, out);
     node *n = v->f->root;
     bool is_merged = false;
     for (size_t at = 0; at + 1 < path.len;) {
@@ -182,6 +184,8 @@ wasi_error location_exists(const location *where)
 
 wasi_error view_list(const view *v, bytes path, const found *folder, uint64_t most, buf *out)
 {
+    if (folder->mount == &tools_mount)
+        return tool_files_list(v, path, out);
     const node *upper = folder->node;
     bytes lower = { 0 };
     wasi_error error =
@@ -194,7 +198,10 @@ wasi_error view_list(const view *v, bytes path, const found *folder, uint64_t mo
     for (const entry *e = upper ? map_first(&upper->entries) : NULL; e; e = map_after(&upper->entries, e->by_name.key))
         if (!(e->node->traits & NODE_GONE))
             listing_add(out, e->node->type, e->by_name.key);
-    if (upper && folder->shows_host)
+    bool shows_tools = path.len == 1 && tool_files_exist(v);
+    if (shows_tools)
+        listing_add(out, WASI_TYPE_FOLDER, bytes_from(tools_mount.path, 1));
+    if (shows_tools || (upper && folder->shows_host))
         listing_sort(out);
     return out->failed ? WASI_ENOMEM : WASI_OK;
 }

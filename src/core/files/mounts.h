@@ -52,3 +52,6 @@ static inline bytes mount_relative(const mount *m, bytes path)
 {
     return bytes_from(path, m->path.len + (path.len > m->path.len));
 }
+
+/* Whether /tools is left for the tools' declarations. The application's own files or mount there take its place. */
+bool tool_files_have_place(const files *f);

@@ -59,9 +59,10 @@ static wasi_error open_folder(const view *v, location *where, open_request reque
     bool is_filtered = !error && v->is_script && gate_filter(v, where->path, &listing);
     if (!error && listing.failed)
         error = WASI_ENOMEM;
+    bool is_as_in_tree = !is_filtered && !where->at.mount && !(where->path.len == 1 && tool_files_exist(v));
     if (!error)
-        error = is_filtered || where->at.mount ? outside_open_given(v, where->at.info, buf_bytes(&listing), request, fd)
-                                               : files_open(v->f, where->path, request, fd);
+        error = is_as_in_tree ? files_open(v->f, where->path, request, fd)
+                              : outside_open_given(v, where->at.info, buf_bytes(&listing), request, fd);
     buf_free(&listing);
     return error;
 }
@@ -110,6 +111,8 @@ static wasi_error open_allowed(const view *v, location *where, open_request requ
     wasi_error error = check_opening(v, where, request, changes);
     if (error)
         return error;
+    if (where->at.mount == &tools_mount)
+        return tool_files_open(v, where->path, request, fd);
     bool is_in_tree = is_overlay(where) && (changes || where->at.node || !where->at.info.type);
     return is_in_tree ? open_in_overlay(v, where, request, fd) : outside_open(v, where, request, fd);
 }

@@ -101,6 +101,15 @@ wasi_error view_target(const view *v, bytes path, const found *link, bytes *out)
 /* Appends the listing of a folder, with no more than `most` of the host's entries. */
 wasi_error view_list(const view *v, bytes path, const found *folder, uint64_t most, buf *out);
 
+/* tool_files.c. The last three take a path within this mount, which is in no table. */
+
+extern const mount tools_mount;
+
+bool tool_files_exist(const view *v);
+wasi_error tool_files_find(const view *v, bytes path, found *out);
+wasi_error tool_files_list(const view *v, bytes path, buf *out);
+wasi_error tool_files_open(const view *v, bytes path, open_request request, uint32_t *fd);
+
 /* overlay.c. Each takes a location in an overlay. */
 
 /* Brings a file or folder into the tree, a file with its content unless `empty`. */

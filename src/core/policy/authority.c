@@ -187,3 +187,19 @@ void authority_describe(const authority *auth, buf *out)
         }
     }
 }
+
+void authority_describe_tool(const authority *auth, const tool *t, buf *out)
+{
+    bool has_layers = auth->first && auth->first->next;
+    for (const layer *l = auth->first; l; l = l->next) {
+        size_t start = out->len;
+        if (has_layers) {
+            buf_add_text(out, "// ");
+            write_heading(l, out);
+        }
+        size_t before_rules = out->len;
+        gate_describe_tool(l->gate, t, out);
+        if (out->len == before_rules)
+            buf_truncate(out, start);
+    }
+}

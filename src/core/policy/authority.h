@@ -68,6 +68,9 @@ bool authority_might_allow(const authority *auth, const tool *t);
 /* Appends the rules for the model to read, one a line, with $names as written. Nothing if there is no policy. */
 void authority_describe(const authority *auth, buf *out);
 
+/* Appends the rules on calls of this tool as `//` comments, without the `allow` rules if one has no condition. */
+void authority_describe_tool(const authority *auth, const tool *t, buf *out);
+
 /* Files. A path is the sandbox's, absolute and resolved: no link, `.`, `..` or repeated or final slash.
  * Ask about every path, mounted or not: /workspace and /tmp need no `allow`, but a `deny` or `after read` may name
  * them. A mount's mode is the caller's to enforce. In all that follows `why` may be NULL, and a denial is appended to
@@ -78,6 +81,9 @@ typedef enum { ACCESS_READ, ACCESS_WRITE } file_access; /* neither implies the o
 /* Call at construction for each mount, which then needs rules even in /workspace or /tmp. HUTCH_BAD_POLICY if the
  * sandbox's own policy allows nothing in it. */
 hutch_status authority_add_mount(authority *auth, bytes path, hutch_error *err);
+
+/* Whether /tools is the core's own folder, which needs no `allow`, and not one of the application's. */
+void authority_exempt_tools_folder(authority *auth, bool is_exempt);
 
 /* False if this path is surely allowed for good and no rule watches it, so that it needs no decision or record. */
 bool authority_governs_path(const authority *auth, bytes path);

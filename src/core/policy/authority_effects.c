@@ -5,14 +5,20 @@ static const decision denied = { .verdict = VERDICT_DENY };
 
 /* Files */
 
-static bool is_own_ground(bytes path)
+void authority_exempt_tools_folder(authority *auth, bool is_exempt)
 {
-    return path_is_within(path, BYTES("/workspace")) || path_is_within(path, BYTES("/tmp"));
+    auth->exempts_tools_folder = is_exempt;
+}
+
+static bool is_own_ground(const authority *auth, bytes path)
+{
+    return path_is_within(path, BYTES("/workspace")) || path_is_within(path, BYTES("/tmp")) ||
+           (auth->exempts_tools_folder && path_is_within(path, BYTES("/tools")));
 }
 
 static file_place place_of(const authority *auth, bytes path)
 {
-    file_place at = { path, is_own_ground(path), true, false };
+    file_place at = { path, is_own_ground(auth, path), true, false };
     for (const mount_point *m = auth->mounts; m && at.is_free; m = m->next) {
         at.is_free = !path_is_within(path, m->path);
         at.is_all_free &= !path_is_within(m->path, path);

@@ -32,7 +32,8 @@ static bool bind_to_matches(arena *a, gate *g, live_rule *live, const tools *all
         const tool *t = tools_find(all, target);
         return !t || bind(a, g, live, t);
     }
-    for (size_t i = 0; i < tools_count(all); i++)
+    tool_span near = tools_starting(all, glob_plain_start(target));
+    for (size_t i = near.first; i < near.end; i++)
         if (glob_matches_name(target, tools_at(all, i)->name) && !bind(a, g, live, tools_at(all, i)))
             return false;
     return true;
@@ -256,4 +257,16 @@ bool gate_might_allow(const gate *g, const tool *t)
         if (condition_is_met(b, RULE_ALLOW, &any))
             return true;
     return g->only_restricts;
+}
+
+void gate_describe_tool(const gate *g, const tool *t, buf *out)
+{
+    static const rule_kind order[] = { RULE_ALLOW, RULE_DENY, RULE_ASK, RULE_LIMIT };
+    binding *const *of_kind = g->by_tool[t->index].of_kind;
+    bool is_open = false;
+    for (const binding *b = of_kind[RULE_ALLOW]; b; b = b->next)
+        is_open |= !b->condition && !b->live->rule->after.len;
+    for (size_t i = is_open; i < COUNT(order); i++)
+        for (const binding *b = of_kind[order[i]]; b; b = b->next)
+            buf_printf(out, "// %.*s\n", BYTES_ARG(b->live->rule->text));
 }

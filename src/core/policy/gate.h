@@ -20,6 +20,7 @@ void gate_weigh(gate *g, const tool *t, const json *args);
 decision gate_decide(gate *g, const ledger_account *account, admission how, buf *why);
 
 bool gate_might_allow(const gate *g, const tool *t);
+void gate_describe_tool(const gate *g, const tool *t, buf *out);
 
 /* The denial for a decision that could not be finished. */
 decision gate_out_of_memory(const tool *t, buf *why);

@@ -145,12 +145,19 @@ bool glob_matches_name(bytes pattern, bytes name)
     return match_text(pattern, name, &steps);
 }
 
+bytes glob_plain_start(bytes pattern)
+{
+    for (size_t at = 0; at < pattern.len; at++) {
+        char c = pattern.ptr[at];
+        if (c == '*' || c == '?' || c == '[' || c == '\\')
+            return (bytes){ pattern.ptr, at };
+    }
+    return pattern;
+}
+
 bool glob_is_plain(bytes pattern)
 {
-    for (size_t at = 0; at < pattern.len; at++)
-        if (pattern.ptr[at] && strchr("*?[\\", pattern.ptr[at]))
-            return false;
-    return true;
+    return glob_plain_start(pattern).len == pattern.len;
 }
 
 bytes glob_plain_folder(bytes pattern)

@@ -27,5 +27,8 @@ bool glob_is_plain(bytes pattern);
 /* Whether a `*` comes anywhere before a `c` that is neither escaped nor in a set. */
 bool glob_has_star_before(bytes pattern, char c);
 
+/* What every text that `pattern` matches starts with. */
+bytes glob_plain_start(bytes pattern);
+
 /* The deepest folder that holds all that a glob of absolute paths can match. */
 bytes glob_plain_folder(bytes pattern);

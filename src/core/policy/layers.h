@@ -45,6 +45,7 @@ struct authority {
     bool lacks_network; /* generation 0 has no layer */
     uint64_t expires;   /* the earliest, or 0 */
     mount_point *mounts;
+    bool exempts_tools_folder;
 };
 
 void authority_lock(const authority *auth);

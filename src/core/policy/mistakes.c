@@ -17,24 +17,41 @@ typedef struct {
 
 typedef struct {
     const policy *policy;
-    candidate *candidates;
+    const tools *all;
+    candidate *candidates; /* those of `all` in its order, then the others */
     size_t count;
     hutch_error *err;
 } review;
 
-/* The next candidate after `previous`, or the first after NULL, that `glob` matches. */
-static candidate *next_match(const review *v, bytes glob, candidate *previous)
+/* The candidates that a glob matches. Of the tools, only those that start as it does are tried. */
+typedef struct {
+    bytes glob;
+    bool is_plain;
+    tool_span near;
+} matches;
+
+static matches matches_of(const review *v, bytes glob)
 {
-    bool plain = glob_is_plain(glob);
-    for (candidate *c = previous ? previous + 1 : v->candidates; c < v->candidates + v->count; c++)
-        if (plain ? bytes_equal(glob, c->name) : glob_matches_name(glob, c->name))
+    return (matches){ glob, glob_is_plain(glob), tools_starting(v->all, glob_plain_start(glob)) };
+}
+
+static candidate *next_match(const review *v, matches *m)
+{
+    for (;;) {
+        if (m->near.first == m->near.end && m->near.end < v->count)
+            m->near = (tool_span){ tools_count(v->all), v->count };
+        if (m->near.first == m->near.end)
+            return NULL;
+        candidate *c = &v->candidates[m->near.first++];
+        if (m->is_plain ? bytes_equal(m->glob, c->name) : glob_matches_name(m->glob, c->name))
             return c;
-    return NULL;
+    }
 }
 
 static hutch_status check_glob(const review *v, const rule *r, bytes glob)
 {
-    if (next_match(v, glob, NULL))
+    matches found = matches_of(v, glob);
+    if (next_match(v, &found))
         return HUTCH_OK;
     suggestion near = { .wanted = glob };
     bool is_group = false;
@@ -97,7 +114,7 @@ static void advise_on_field(const rule *r, bytes text, bytes step, bytes known, 
 static hutch_status check_field(const review *v, const rule *r, const tool *t, const field *f, bytes text)
 {
     buf known = { 0 }, advice = { 0 };
-    hutch_status status = HUTCH_OK;
+    hutch_status status = f ? tool_read(t, v->err) : HUTCH_OK;
     for (size_t steps = 1; f && steps <= f->count && status == HUTCH_OK; steps++) {
         if (tool_has_field(t, f->steps, steps, &known))
             continue;
@@ -143,7 +160,8 @@ static hutch_status check_rule(const review *v, const rule *r)
         status = check_glob(v, r, r->after);
     if (r->effect != ON_CALL)
         return status;
-    for (candidate *c = next_match(v, r->target, NULL); c && status == HUTCH_OK; c = next_match(v, r->target, c)) {
+    matches found = matches_of(v, r->target);
+    for (candidate *c; status == HUTCH_OK && (c = next_match(v, &found));) {
         if (c->tool)
             status = check_fields(v, r, c->tool);
         if (is_open_allow(r))
@@ -167,7 +185,8 @@ static const rule *broader_allow(const review *v, const rule *narrow, const cand
 static const rule *broader_call_allow(const review *v, const rule *narrow)
 {
     const rule *broader = NULL;
-    for (candidate *c = next_match(v, narrow->target, NULL); c; c = next_match(v, narrow->target, c)) {
+    matches found = matches_of(v, narrow->target);
+    for (candidate *c; (c = next_match(v, &found));) {
         broader = broader_allow(v, narrow, c);
         if (!broader)
             break;
@@ -239,7 +258,7 @@ hutch_status mistakes_find(const policy *p, const tools *all, const hutch_option
         if (!options->known_tools || !options->known_tools[i])
             return fail(err, HUTCH_INVALID, "known_tools has no name at index %zu", i);
     size_t present = tools_count(all);
-    review v = { .policy = p, .count = present + options->known_tool_count, .err = err };
+    review v = { .policy = p, .all = all, .count = present + options->known_tool_count, .err = err };
     v.candidates = mem_zalloc(v.count * sizeof *v.candidates);
     if (!v.candidates)
         return fail_memory(err);

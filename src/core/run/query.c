@@ -5,9 +5,8 @@
 #include "core/journal/replay.h"
 #include "core/run/output.h"
 #include "core/run/stop.h"
-#include "core/tools/describe.h"
 
-enum { INPUT_PIECE = 64 << 10, LONGEST_KEY = 512, MOST_REMEMBERED = 10000 };
+enum { INPUT_PIECE = 64 << 10, LONGEST_KEY = 2048, MOST_REMEMBERED = 10000 };
 
 static void ask_for_input(void *arg)
 {
@@ -78,45 +77,96 @@ void query_forget(hutch_sandbox *box)
         mem_free(map_remove(&box->told, box->told.root->key));
 }
 
-static void list_tools(const hutch_sandbox *box, buf *out)
+static bool search(hutch_sandbox *box, const catalogue *c, bytes key, buf *out)
 {
-    for (size_t i = 0; i < tools_count(box->tools); i++) {
-        const tool *t = tools_at(box->tools, i);
-        const char *line_end = t->description.len ? memchr(t->description.ptr, '\n', t->description.len) : NULL;
-        bytes summary = { t->description.ptr, line_end ? (size_t)(line_end - t->description.ptr) : t->description.len };
-        if (authority_might_allow(box->authority, t))
-            buf_printf(out, "%s\t%.*s\n", t->name.ptr, BYTES_ARG(summary));
-    }
+    enum { MOST_DIGITS = 9 };
+    size_t most = 0, at = 0;
+    for (; at < key.len && at < MOST_DIGITS && key.ptr[at] >= '0' && key.ptr[at] <= '9'; at++)
+        most = most * 10 + (size_t)(key.ptr[at] - '0');
+    if (at == key.len || key.ptr[at] != ' ')
+        return false;
+    search_tools(&box->search, c, bytes_from(key, at + 1), most, out);
+    return true;
 }
 
-static bool answer_about_tools(const hutch_sandbox *box, guest_query kind, bytes name, buf *out)
+static void explain_unknown(const catalogue *c, bytes name, buf *out)
 {
-    const tool *t = tools_find(box->tools, name);
+    bool is_tool = tools_find(c->all, name) != NULL;
+    bool is_hidden = is_tool ? !catalogue_find(c, name)
+                             : tools_have_group(c->all, name) && !catalogue_count(c, tools_in_group(c->all, name));
+    if (is_hidden)
+        buf_printf(out, "the policy allows no call of %.*s%s.", BYTES_ARG(name), is_tool ? "" : ".*");
+    else
+        tools_explain_unknown(c->all, name, out);
+}
+
+bool query_compose(hutch_sandbox *box, guest_query kind, bytes key, buf *out)
+{
+    const catalogue c = { box->tools, box->authority };
+    const tool *t = tools_find(box->tools, key);
+    tool_span left = catalogue_all(&c);
     switch (kind) {
     case QUERY_TOOL_KIND:
         buf_add_text(out, t ? "t" : "");
-        buf_add_text(out, tools_have_group(box->tools, name) ? "g" : "");
+        buf_add_text(out, tools_have_group(box->tools, key) ? "g" : "");
         return out->len > 0;
     case QUERY_TOOL_PARTS:
-        tools_list_parts(box->tools, name, out);
+        tools_list_parts(box->tools, key, out);
         return true;
     case QUERY_TOOL_UNKNOWN:
-        tools_explain_unknown(box->tools, name, out);
+        explain_unknown(&c, key, out);
         return true;
     case QUERY_TOOL_LIST:
-        list_tools(box, out);
+        while (!out->failed && (t = catalogue_next(&c, &left)))
+            catalogue_write_line(t, out);
         return true;
-    case QUERY_TOOL_SCHEMA:
+    case QUERY_TOOL_SCHEMA: /* of a tool with a mistake, the call tells */
         if (t)
-            json_write(out, t->input_schema ? t->input_schema : &(json){ .type = JSON_OBJECT });
+            json_write(out,
+                       tool_read_into(t, out) && t->input_schema ? t->input_schema : &(json){ .type = JSON_OBJECT });
         return t != NULL;
     case QUERY_TOOL_HELP:
-        if (t)
-            describe_tool(t, out);
+        if ((t = catalogue_find(&c, key)))
+            catalogue_declare(&c, t, out);
         return t != NULL;
+    case QUERY_TOOL_SEARCH:
+        return search(box, &c, key, out);
+    case QUERY_TOOL_DECLARE:
+        return catalogue_declare_named(&c, key, out);
+    case QUERY_TOOL_PATH:
+        return catalogue_read_path(&c, key, out);
+    case QUERY_TOOL_FOLDER:
+        return catalogue_list_path(&c, key, out);
+    case QUERY_RULES:
+        authority_describe(box->authority, out);
+        return true;
     default:
         return false;
     }
+}
+
+bool query_about_tools(hutch_sandbox *box, guest_query kind, bytes key, buf *room, bytes *out)
+{
+    if (key.len > LONGEST_KEY || kind > UINT8_MAX)
+        return false;
+    char text[1 + LONGEST_KEY];
+    text[0] = (char)kind;
+    memcpy(text + 1, key.ptr, key.len);
+    bytes question = { text, 1 + key.len };
+    const told *known = map_find(&box->told, question);
+    if (box->replay) {
+        *out = known ? (bytes){ known->text + question.len, known->answer_len } : BYTES("");
+        return known != NULL;
+    }
+    buf_reset(room);
+    bool found = query_compose(box, kind, bytes_from(question, 1), room) && !room->failed;
+    if (room->failed)
+        stop_run(box, STOP_HOST_FAILED);
+    *out = buf_bytes(room);
+    if (found && !known && sandbox_record(box, &(journal_entry){ ENTRY_QUERY, .name = question, .data = *out }) &&
+        box->told.count < MOST_REMEMBERED)
+        query_remember(box, question, BYTES(""));
+    return found;
 }
 
 bool query_answer(hutch_sandbox *box, guest_query kind, bytes key, bytes *out)
@@ -131,21 +181,5 @@ bool query_answer(hutch_sandbox *box, guest_query kind, bytes key, bytes *out)
         *out = buf_bytes(kind == QUERY_ENV ? &box->env : &box->timezone);
         return true;
     }
-    char text[1 + LONGEST_KEY] = { (char)kind };
-    memcpy(text + 1, key.ptr, key.len);
-    bytes question = { text, 1 + key.len };
-    const told *known = kind <= UINT8_MAX ? map_find(&box->told, question) : NULL;
-    if (box->replay) {
-        *out = known ? (bytes){ known->text + question.len, known->answer_len } : BYTES("");
-        return known != NULL;
-    }
-    buf_reset(&box->answer);
-    bool found = answer_about_tools(box, kind, key, &box->answer);
-    if (box->answer.failed)
-        stop_run(box, STOP_HOST_FAILED);
-    *out = buf_bytes(&box->answer);
-    if (found && !known && sandbox_record(box, &(journal_entry){ ENTRY_QUERY, .name = question, .data = *out }) &&
-        box->told.count < MOST_REMEMBERED)
-        query_remember(box, question, BYTES(""));
-    return found && !box->answer.failed;
+    return query_about_tools(box, kind, key, &box->answer, out);
 }

@@ -18,10 +18,39 @@ const char *hutch_version(void)
     return HUTCH_VERSION;
 }
 
-static hutch_status read_tools(const hutch_options *options, tools **out, hutch_error *err)
+typedef struct {
+    tool_source source;
+    uint32_t index;
+    hutch_tool *given;
+    hutch_error *err;
+    hutch_status status;
+} tool_need;
+
+static void ask_for_tool(void *arg)
 {
+    tool_need *need = arg;
+    need->status = need->source.complete(need->source.user, need->index, need->given, need->err);
+}
+
+static hutch_status complete_tool(void *user, uint32_t index, hutch_tool *given, hutch_error *err)
+{
+    hutch_sandbox *box = user;
+    hutch_error cause = { 0 };
+    tool_need need = { box->tool_source, index, given, &cause };
+    if (box->run.in_import)
+        sandbox_call_out(box, ask_for_tool, &need);
+    else
+        ask_for_tool(&need);
+    return need.status == HUTCH_OK ? HUTCH_OK
+                                   : fail(err, need.status, "%.*s", (int)sizeof cause.message, cause.message);
+}
+
+static hutch_status read_tools(hutch_sandbox *box, const hutch_options *options, hutch_error *err)
+{
+    box->tool_source = (tool_source){ options->on_tool_needed, options->tool_user };
+    const tool_source source = { options->on_tool_needed ? complete_tool : NULL, box };
     if (options->tool_count == 0)
-        return tools_new(NULL, 0, out, err);
+        return tools_new(NULL, 0, &box->tools, err);
     if (!options->tools || options->tool_count > SIZE_MAX / sizeof(hutch_tool))
         return fail(err, HUTCH_INVALID, "`tools` must point to `tool_count` tools");
     hutch_tool *list = mem_alloc(options->tool_count * sizeof *list);
@@ -31,7 +60,7 @@ static hutch_status read_tools(const hutch_options *options, tools **out, hutch_
         status = read_sized(&list[i], sizeof *list, given, "hutch_tool", err);
     }
     if (status == HUTCH_OK)
-        status = tools_new(list, options->tool_count, out, err);
+        status = tools_new_from(list, options->tool_count, source, &box->tools, err);
     mem_free(list);
     return status;
 }
@@ -166,7 +195,7 @@ static hutch_status configure(hutch_sandbox *box, const hutch_options *given, hu
     if (status == HUTCH_OK)
         status = read_limits(box, options.limits, err);
     if (status == HUTCH_OK)
-        status = read_tools(&options, &box->tools, err);
+        status = read_tools(box, &options, err);
     if (status == HUTCH_OK && (status = secrets_read(&options, &box->secrets, err)) == HUTCH_OK)
         box->broker.review.is_on = options.flags & HUTCH_INTERCEPT;
     if (status == HUTCH_OK)
@@ -252,6 +281,7 @@ void hutch_sandbox_free(hutch_sandbox *box)
     broker_free(&box->broker);
     authority_free(box->authority);
     tools_free(box->tools);
+    search_index_free(&box->search);
     secrets_free(&box->secrets);
     files_free(&box->files);
     mounts_close(&box->mounts);
@@ -276,7 +306,8 @@ bool sandbox_record(hutch_sandbox *box, const journal_entry *entry)
 hutch_status hutch_describe(hutch_sandbox *box, hutch_data **out, hutch_error *err)
 {
     buf text = { 0 };
-    describe_sandbox(box->tools, box->authority, &box->limits, &text);
+    describe_sandbox(&(catalogue){ box->tools, box->authority }, &box->limits, tool_files_have_place(&box->files),
+                     &text);
     fetch_describe(box, &text);
     files_describe(box, &text);
     return data_from_buf_take(&text, out, err);

@@ -11,6 +11,7 @@
 #include "core/run/broker.h"
 #include "core/run/result.h"
 #include "core/save/state.h"
+#include "core/tools/search.h"
 
 #include <stdatomic.h>
 
@@ -84,6 +85,8 @@ typedef struct replay replay;
 struct hutch_sandbox {
     hutch_limits limits;
     tools *tools;
+    tool_source tool_source; /* the application's */
+    search_index search;
     authority *authority;
     buf env; /* as QUERY_ENV gives it */
     buf timezone;

@@ -517,6 +517,9 @@ static void make_edits(const buf *edits)
 hutch_status tool_check_args(const tool *t, json *args, arena *a, hutch_error *err)
 {
     static const schema any_object = { .kinds = KIND_OBJECT };
+    hutch_status readable = t->is_read ? HUTCH_OK : tool_read(t, err);
+    if (readable != HUTCH_OK)
+        return t->mistake ? fail(err, readable, "%s " TOOL_IS_BROKEN "%s", t->name.ptr, t->mistake) : readable;
     const schema *stack[STACK_SIZE];
     checker c = { .arena = a, .stack = stack, .work = FREE_WORK };
     bool passes = screen(&c, args) &&
