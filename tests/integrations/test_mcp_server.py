@@ -428,6 +428,7 @@ async def test_a_config_under_a_policy(tmp_path):
     async with client_of(["--config", config, "--policy", tmp_path / "policy"]) as client:
         description = (await client.list_tools()).tools[0].description
         assert "doubled: number" in description
+        assert "doubled: number" in await run(client, description.split("`")[1].replace("words", "typed"))
         assert description.endswith("\nThe server down did not start, so its tools are absent.")
         assert await run(client, "(await tools.odd.typed({n: 4})).doubled") == "8"
         assert "denied" in await run(client, "await tools.odd.typed({n: 5})")

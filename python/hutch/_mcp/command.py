@@ -24,6 +24,8 @@ from .sandboxes import Pool, Seat
 from .server import Runner
 
 _MB = 1 << 20
+_SAFE_CHARS = 1000  # some clients show the model only the start of a long description
+_IF_CUT = 'Should this text be cut short, the script `tools.$describe(tools.$search("words"))` finds the tools.\n'
 _WIND_UP_SECONDS = 0.2  # for stopped runs to cancel their calls, which kills their programs
 
 
@@ -48,9 +50,7 @@ def serve(given: Flags) -> int:
             box = stack.enter_context(make())
         except PolicyError as problem:
             raise Error(f"{given.policy_path}: {problem}" if given.policy_path else str(problem)) from None
-        description = box.describe() + "".join(
-            f"\nThe server {name} did not start, so its tools are absent." for name in failed
-        )
+        description = _description(box, bool(tools), failed)
         reaches_out = bool(tools or options["mounts"] or options["policy"] or options["token"])
         if given.http and listener:
             pool = Pool(make, options["policy"], given.http.most_sandboxes, given.http.idle_seconds)
@@ -61,6 +61,11 @@ def serve(given: Flags) -> int:
             server = Runner(Seat(box), description, reaches_out).server
             asyncio.run(_until_stopped(_serve_stdio(server), box.close, stack.close))
     return 0
+
+
+def _description(box: Sandbox, has_tools: bool, failed: dict[str, str]) -> str:
+    text = box.describe() + "".join(f"\nThe server {name} did not start, so its tools are absent." for name in failed)
+    return _IF_CUT + text if has_tools and len(text) > _SAFE_CHARS else text
 
 
 def _tools_named(policy: str | None, servers: dict[str, str]) -> list[str]:
