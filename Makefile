@@ -4,7 +4,7 @@ VENV := .venv
 BIN := $(VENV)/bin
 NINJA := cmake --build build --target
 
-.PHONY: all cli native other demo test test-c test-cases test-python test-integrations bench lint format clean
+.PHONY: all cli native other demo test test-c test-cases test-python test-integrations test-fuzz fuzz bench lint format clean
 
 all: build/build.ninja
 	@$(NINJA) all npm
@@ -20,7 +20,7 @@ native: build/build.ninja
 demo: all
 	@$(BIN)/python examples/refunds.py
 
-test: test-c test-cases test-python
+test: test-c test-cases test-fuzz test-python
 
 # ONLY=name runs one.
 test-c: build/build.ninja
@@ -33,6 +33,18 @@ other: build/build.ninja
 test-cases: cli native other
 	$(BIN)/python tests/run_cases.py --replay-with build/hutch-other
 	$(BIN)/python tests/run_cases.py --native
+
+test-fuzz: build/build.ninja
+	@$(NINJA) mutate-core mutate-guest
+	$(BIN)/python tests/fuzz/run.py quick $(ONLY)
+
+# SECONDS of CPU time for each target, or for those in ONLY.
+SECONDS ?= 600
+fuzz: build/build.ninja
+	@test -f "$$(clang -print-file-name=libclang_rt.fuzzer-x86_64.a 2>/dev/null)" || \
+	  { apt-get update -qq && apt-get install -y -qq --no-install-recommends clang libclang-rt-dev llvm; }
+	@$(NINJA) mutate-core fuzz_core fuzz_guest
+	$(BIN)/python tests/fuzz/run.py long --seconds $(SECONDS) $(ONLY)
 
 test-python: all other
 	$(BIN)/python -m pytest -q

@@ -37,15 +37,21 @@ endforeach()
 
 # The hutch command with the guest as native code, where the sanitizers can see it. See tests/native/guest.c.
 file(GLOB native_sources CONFIGURE_DEPENDS tests/native/*.c)
-add_executable(hutch-native EXCLUDE_FROM_ALL ${native_sources} ${GUEST_SOURCES} ${GUEST_OUT}/tables.c ${CORE_SOURCES}
-               ${CLI_SOURCES} src/host/assets.c src/host/audit_file.c src/host/folders.c src/host/lock.c
-               src/host/state_file.c src/host/system_linux.c)
-target_compile_definitions(hutch-native PRIVATE HUTCH_NATIVE_GUEST)
+set(NATIVE_HOST src/host/assets.c src/host/audit_file.c src/host/folders.c src/host/lock.c src/host/state_file.c
+                src/host/system_linux.c)
+add_library(native_core OBJECT EXCLUDE_FROM_ALL ${CORE_SOURCES} ${NATIVE_HOST})
+target_compile_definitions(native_core PUBLIC HUTCH_NATIVE_GUEST)
+target_link_libraries(native_core PUBLIC sanitized)
+add_library(native_guest OBJECT EXCLUDE_FROM_ALL ${GUEST_SOURCES} ${GUEST_OUT}/tables.c)
+target_link_libraries(native_guest PUBLIC native_core)
 set_source_files_properties(${GUEST_SOURCES} ${GUEST_OUT}/tables.c ${native_sources} PROPERTIES
                             COMPILE_OPTIONS "${GUEST_FLAGS}")
-target_link_libraries(hutch-native PRIVATE sanitized support)
 foreach(library ${GUEST_LIBRARIES})
   add_library(native_${library} STATIC EXCLUDE_FROM_ALL ${${library}_SOURCES})
   target_compile_options(native_${library} PRIVATE -w -O1 -g1 ${${library}_FLAGS})
-  target_link_libraries(hutch-native PRIVATE native_${library})
+  list(APPEND NATIVE_LIBRARIES native_${library})
 endforeach()
+add_executable(hutch-native EXCLUDE_FROM_ALL ${native_sources} ${CLI_SOURCES})
+target_link_libraries(hutch-native PRIVATE native_guest native_core support ${NATIVE_LIBRARIES})
+
+include(cmake/fuzz.cmake)
