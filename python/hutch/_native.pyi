@@ -85,7 +85,7 @@ class Machine:
         """The result; a call's id, tool and arguments; a request; seconds to wait; or an abandoned call's id."""
 
     def serve(self, handlers: list[Any], event: Any, /) -> tuple[Any, Any]:
-        """Answers calls while it can. Gives the first other event, and the value if that call was made and not answered."""
+        """Answers calls while it can. Gives the first other event, and its value if it was made and not answered."""
 
     def stop(self) -> None:
         """Ends the run in progress, if any, and drops its result."""

@@ -279,6 +279,8 @@ PyObject *machine_leave_with(machine *self, hutch_status status, hutch_data *dat
                              data_form form)
 {
     machine_leave(self);
+    if (status != HUTCH_OK && PyErr_CheckSignals() < 0) /* Ctrl-C in a callback may be the cause */
+        return NULL;
     if (status != HUTCH_OK || form == AS_NONE)
         return status == HUTCH_OK ? Py_NewRef(Py_None) : raise_error(err);
     size_t len;

@@ -43,7 +43,7 @@ static hutch_sandbox *make_sandbox(hutch_options *options, machine *source, bool
         PyEval_RestoreThread(away);
     if (source)
         machine_leave(source);
-    if (status != HUTCH_OK)
+    if (status != HUTCH_OK && PyErr_CheckSignals() == 0) /* Ctrl-C in a callback may be the cause */
         raise_error(&err);
     return box;
 }

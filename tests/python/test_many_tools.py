@@ -1,5 +1,6 @@
 """The overview, the search, /tools, and reading tools on first need."""
 
+import asyncio
 import functools
 import gc
 import itertools
@@ -12,7 +13,7 @@ from typing import Any, Literal
 import pytest
 
 from hutch import Error, Limits, PolicyError, Sandbox, Tool, replay
-from support import error_of, value_of
+from support import error_of, in_new_process, value_of
 
 # The real tokenizer of docs/many-tools.md takes fewer than 1,500 tokens for prompts of this size.
 MOST_PROMPT_BYTES = 4200
@@ -214,6 +215,8 @@ def test_declarations(box: Sandbox) -> None:
     assert one.startswith("/** Returns money to a customer. */\ntools.stripe.refund(args: {")
     assert value_of(box.run("tools.$describe(tools.$search('refund', 1))")) == one
     assert value_of(box.run("tools.$describe('stripe')")).endswith("Promise<any>;\n" + one)
+    assert value_of(box.run("tools.$describe(tools.stripe.refund)")) == one
+    assert value_of(box.run("tools.$describe(tools.stripe) === tools.$describe('stripe')"))
     assert value_of(box.run("tools.$describe('badge.*')")).count("\n// badge.") == 100
     assert sh(box, "cat /tools/stripe/refund.d.ts") == box.files.read("/tools/stripe/refund.d.ts").decode() == one
 
@@ -396,10 +399,38 @@ def test_mistakes_that_show_on_first_need(bad: object, why: str) -> None:
     assert sh(box, "tool --list | grep 'cannot be used'") == "bad\t(cannot be used)\n"
 
 
+def test_an_interrupt_is_no_mistake_of_the_tool() -> None:
+    program = """
+        import signal
+        from hutch import Sandbox
+
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+
+        class Slow:
+            interrupts = True
+
+            def __call__(self):
+                return 1
+
+            @property
+            def __signature__(self):
+                if self.interrupts:
+                    raise KeyboardInterrupt
+
+        box = Sandbox({f"t{i}": Slow() for i in range(40)})
+        for act in (lambda: Sandbox({"t": Slow()}), box.describe, lambda: box.run("tools.$search('t')")):
+            try:
+                act()
+            except KeyboardInterrupt:
+                print("interrupted")
+        Slow.interrupts = False
+        print(box.run("await tools.t0()").value)
+    """
+    assert in_new_process(program).split() == ["interrupted"] * 3 + ["1"]
+
+
 def test_a_tool_keeps_its_timeout() -> None:
     async def never() -> None:
-        import asyncio
-
         await asyncio.Event().wait()
 
     assert "0.01 s" in error_of(Sandbox(filler() | {"never": Tool(never, timeout=0.01)}).run("await tools.never()"))

@@ -1,7 +1,7 @@
 // `tools.$search` and `tools.$describe`. No tool's name can hold a `$`, so these hide none, and none hides them.
 
 const native = binding('tools');
-const { unknown } = require('tools');
+const { unknown, GROUP_NAME } = require('tools');
 
 const MOST = 999_999_999;
 
@@ -24,7 +24,7 @@ function $search(words, options) {
 }
 
 function declare(wanted) {
-  const name = typeof wanted === 'string' ? wanted : wanted?.name;
+  const name = typeof wanted === 'string' ? wanted : (wanted?.[GROUP_NAME] ?? wanted?.name);
   if (typeof name !== 'string' || !name) {
     throw new TypeError('tools.$describe needs the name of a tool or group, such as "a.b", or what tools.$search gave');
   }
@@ -33,7 +33,7 @@ function declare(wanted) {
   return text;
 }
 
-/** The declarations of tools and groups, which are given by name or as matches, alone or in lists. */
+/** The declarations of tools and groups, which are given by name, as matches or as themselves, alone or in lists. */
 function $describe(...wanted) {
   const all = (wanted.length ? wanted : [undefined]).flat();
   return all.length ? all.map(declare).join('\n') : '// No tools. Search with other words.\n';

@@ -20,6 +20,7 @@ const unknown = (name) => Object.assign(new ToolError(native.explainUnknown(name
 // The language and libraries look for these on any object, and must not be told that there is no such tool.
 const PROBES = new Set(['then', 'toJSON', 'inspect', '__esModule', 'length']);
 const INSPECT = Symbol.for('nodejs.util.inspect.custom');
+const GROUP_NAME = Symbol('group name');
 
 /**
  * `target` is the group's own tool, if it is one too. A member is stored there once it is found, so that reading it again
@@ -36,6 +37,7 @@ function group(prefix, target) {
   const missing = (_, key) => {
     const found = load(key);
     if (found) return found;
+    if (key === GROUP_NAME) return prefix.slice(0, -1);
     if (key === INSPECT) return () => Object.fromEntries(names().map((name) => [name, target[name]]));
     if (typeof key !== 'string' || key in inherited || PROBES.has(key)) return inherited[key];
     if (!prefix && (key === '$search' || key === '$describe')) return require('tool_search')[key];
@@ -70,4 +72,4 @@ function bare(name) {
   return name in Object.prototype ? undefined : tools[name];
 }
 
-module.exports = { tools, bare, failure, unknown };
+module.exports = { tools, bare, failure, unknown, GROUP_NAME };
