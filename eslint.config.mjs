@@ -18,6 +18,7 @@ export default [
     },
   },
   { files: ['**/*.mjs'], languageOptions: { globals: globals.node } },
+  { files: ['python/**/*.js'], languageOptions: { sourceType: 'commonjs' } },
   {
     files: ['guest/js/**/*.js'],
     languageOptions: { sourceType: 'commonjs', globals: Object.fromEntries(inGuest.map((name) => [name, 'readonly'])) },
