@@ -26,8 +26,10 @@ import shlex
 import subprocess
 import sys
 import tempfile
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 CASES = Path(__file__).resolve().parent / "cases"
@@ -101,9 +103,18 @@ def execute_and_replay(case, program, replayer):
     )
 
 
-def fault_of(case, program, replayer):
+def execute_in_node(case, hosts):
+    """Through the npm package, in a process that each thread keeps."""
+    if not hasattr(hosts, "node"):
+        command = ["node", CASES.parents[1] / "js/test/case-host.mjs", str(PATIENCE)]
+        hosts.node = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8")
+    print(json.dumps(vars(case)), file=hosts.node.stdin, flush=True)
+    return *json.loads(hosts.node.stdout.readline()), None
+
+
+def fault_of(case, execute_case):
     try:
-        status, stdout, stderr, replayed = execute_and_replay(case, program, replayer)
+        status, stdout, stderr, replayed = execute_case(case)
     except subprocess.TimeoutExpired:
         return "it timed out"
     if case.stdout is None:
@@ -134,6 +145,7 @@ def main():
     parser.add_argument("files", nargs="*", type=Path, help="all of them by default")
     parser.add_argument("--only", default="", metavar="REGEX", help="the cases whose names match")
     parser.add_argument("--native", action="store_true", help="use build/hutch-native; leaves out *.wasm.*.test")
+    parser.add_argument("--npm", action="store_true", help="use the npm package in js/dist")
     parser.add_argument("--program", type=Path, help="use this in place of build/hutch")
     parser.add_argument("--replay-with", type=Path, metavar="PROGRAM", help="it must replay each case the same")
     parser.add_argument("--record", action="store_true")
@@ -148,10 +160,11 @@ def main():
     cases = [case for path in paths for case in load(path) if re.search(options.only, case.name)]
     known = set((CASES / "known-failures.txt").read_text().splitlines())
     wrong = failing = 0
+    execute_case = partial(execute_and_replay, program=program, replayer=options.replay_with)
+    if options.npm:
+        execute_case = partial(execute_in_node, hosts=threading.local())
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        for case, fault in zip(
-            cases, pool.map(lambda case: fault_of(case, program, options.replay_with), cases), strict=True
-        ):
+        for case, fault in zip(cases, pool.map(lambda case: fault_of(case, execute_case), cases), strict=True):
             failing += fault is not None
             if (fault is None) == (case.name in known):
                 wrong += 1
