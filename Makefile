@@ -4,7 +4,7 @@ VENV := .venv
 BIN := $(VENV)/bin
 NINJA := cmake --build build --target
 
-.PHONY: all cli native other demo test test-c test-cases test-python test-integrations test-fuzz fuzz bench lint format clean
+.PHONY: all cli native other demo test test-c test-cases test-python test-npm test-integrations test-fuzz fuzz bench lint format clean
 
 all: build/build.ninja
 	@$(NINJA) all npm
@@ -20,7 +20,7 @@ native: build/build.ninja
 demo: all
 	@$(BIN)/python examples/refunds.py
 
-test: test-c test-cases test-fuzz test-python
+test: test-c test-cases test-fuzz test-python test-npm
 
 # ONLY=name runs one.
 test-c: build/build.ninja
@@ -49,6 +49,12 @@ fuzz: build/build.ninja
 test-python: all other
 	$(BIN)/python -m pytest -q
 
+test-npm: all
+	@command -v openssl >/dev/null || { apt-get update -qq && apt-get install -y -qq openssl; }
+	node --test --test-reporter=spec js/test/*.test.mjs
+	$(BIN)/python -m pytest -q tests/npm
+	$(BIN)/python tests/run_cases.py --npm
+
 test-integrations: all $(VENV)/.integrations
 	@{ $(BIN)/python -c 'import ctypes; ctypes.CDLL("libcurl.so.4")' && command -v openssl; } >/dev/null 2>&1 || \
 	  { apt-get update -qq && apt-get install -y -qq libcurl4 openssl; }
@@ -61,7 +67,7 @@ bench: all
 
 # FILES="a.c b.py" takes only those.
 lint format: build/build.ninja
-	@$(NINJA) build.ninja >/dev/null
+	@$(NINJA) build.ninja npm-install >/dev/null
 	@$(BIN)/python tools/lint.py $@ $(FILES)
 
 # The integrations are type-checked against their frameworks.

@@ -6,6 +6,8 @@ foreach(folder ${CORE_LIBRARY_HEADERS})
 endforeach()
 set(library_flags ${CORE_LIBRARY_FLAGS})
 list(REMOVE_ITEM library_flags -DHAVE_TI_MODE -DHAVE_INLINE_ASM)
+# Every browser downloads this, and yyjson's forced inlining would be a tenth of it.
+list(APPEND library_flags -Dyyjson_inline=inline -DYYJSON_DISABLE_NON_STANDARD=1)
 
 file(GLOB sources CONFIGURE_DEPENDS src/wasm/*.c)
 list(APPEND sources ${CORE_SOURCES})
@@ -29,6 +31,7 @@ add_custom_command(OUTPUT ${GUEST_OUT}/core.wasm DEPENDS ${core_objects} COMMENT
 set(JS ${ROOT}/js)
 add_custom_command(OUTPUT ${JS}/node_modules/.package-lock.json DEPENDS ${JS}/package-lock.json WORKING_DIRECTORY ${JS}
   COMMENT "npm: install" VERBATIM COMMAND npm ci --silent --ignore-scripts --no-audit --no-fund --include=dev)
+add_custom_target(npm-install DEPENDS ${JS}/node_modules/.package-lock.json)
 
 set(made ${GUEST_OUT}/core.wasm ${GUEST_OUT}/guest.wasm ${GUEST_OUT}/guest.image ${GUEST_OUT}/assets.pack)
 file(GLOB_RECURSE package_sources CONFIGURE_DEPENDS js/src/* js/scripts/*)
@@ -37,3 +40,4 @@ add_custom_command(OUTPUT ${JS}/dist/node.js COMMENT "npm: js/dist" VERBATIM
           ${CMAKE_BINARY_DIR}/THIRD-PARTY-LICENSES.txt
   COMMAND node ${JS}/scripts/build.mjs ${CMAKE_BINARY_DIR} ${GUEST_STACK_BYTES})
 add_custom_target(npm DEPENDS ${JS}/dist/node.js)
+add_dependencies(npm npm-install licenses)

@@ -13,7 +13,7 @@ from deps import ROOT, places
 
 BIN = Path(sys.executable).parent
 TYPED_PYTHON = ("python/", "bench/", "tools/", "examples/")
-WASM_ONLY = re.compile(r"guest/kernel/wasm/|guest/js/engine/compile\.c")
+WASM_ONLY = re.compile(r"guest/kernel/wasm/|guest/js/engine/compile\.c|src/wasm/")
 PART_OF_ANOTHER_PROJECT = re.compile(
     r"guest/(js/engine/(engine|numbers|regexp)\.c|vendor/)"
 )  # each includes that project's source
@@ -50,6 +50,9 @@ def tidy_commands(files: list[str]) -> Iterator[Command]:
                 "-nostdlibinc",
                 "-Iguest",
                 "-Isrc",
+                "-Iinclude",
+                "-DGUEST_STACK_BYTES=(5 << 20)",
+                "-DGUEST_INITIAL_BYTES=(8 << 20)",
                 *(f"-idirafter{path}" for path in headers),
             ]
         elif not PART_OF_ANOTHER_PROJECT.match(file):
@@ -61,10 +64,19 @@ def tidy_commands(files: list[str]) -> Iterator[Command]:
             ]
 
 
+def nearest_project(file: str) -> Path:
+    return next(folder for folder in Path(file).parents if (folder / "tsconfig.json").exists())
+
+
 def lint_commands(files: list[str]) -> Iterator[Command]:
     if typed := [file for file in ending(files, ".py") if file.startswith(TYPED_PYTHON)]:
         yield [BIN / "mypy", *typed]
-    if scripts := ending(files, ".js", ".mjs"):
+    package = [file for file in ending(files, ".js", ".mjs", ".ts") if file.startswith("js/")]
+    if package:
+        yield ["js/node_modules/.bin/eslint", "--max-warnings=0", *package]
+    for project in {nearest_project(file) for file in ending(package, ".ts")}:
+        yield ["js/node_modules/.bin/tsc", "--noEmit", "--project", project]
+    if scripts := [file for file in ending(files, ".js", ".mjs") if file not in package]:
         yield ["node", Path(os.environ["HUTCH_NODE_MODULES"], "eslint/bin/eslint.js"), "--max-warnings=0", *scripts]
     if python := ending(files, ".py", ".pyi"):
         yield [BIN / "ruff", "check", "--quiet", "--output-format=concise", *python]

@@ -11,7 +11,8 @@ process.chdir(resolve(import.meta.dirname, '..'));
 
 /** A pack is one download. */
 const PACK_BYTES = 128 << 10;
-const LOCALE_DATA = /^(intl|collation|zone)\//;
+/** Formats and names, sort orders, time zones, text segmentation, and the character sets of particular languages. */
+const LOCALE_DATA = /^(intl\/|collation\/|zone\/|js\/intl\/segments\/|iconv\/|js\/packages\/multi-byte$)/;
 
 /** Each pack has a run of names in byte order, so the first names are all the index that is needed. */
 function split(assets) {
@@ -20,8 +21,8 @@ function split(assets) {
     const kind = LOCALE_DATA.test(name) ? 'locale' : 'library';
     const folder = name.startsWith('js/packages/') ? name : name.split('/')[0];
     let pack = packs.at(-1);
-    if (pack?.folder !== folder || pack.size + data.length > PACK_BYTES) {
-      packs.push((pack = { file: `${kind}-${packs.length}.bin`, folder, assets: [], size: 0 }));
+    if (pack?.folder !== folder || pack.kind !== kind || pack.size + data.length > PACK_BYTES) {
+      packs.push((pack = { file: `${kind}-${packs.length}.bin`, kind, folder, assets: [], size: 0 }));
     }
     pack.assets.push([name, data]);
     pack.size += data.length;

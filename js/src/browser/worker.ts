@@ -40,6 +40,7 @@ const system: System = {
   post: (message, transfer) => postMessage(message, { transfer }),
   receive: () => undefined,
   isRaised: (flag) => isRevoked(flag as string),
+  clear: (memory) => void memory.fill(0),
   read,
   queuedMs: () => 0,
   // A worker's stack is small and cannot be chosen, so a deep guest can use it up.

@@ -24,10 +24,21 @@ function queuedMs(): number {
   }
 }
 
+const ZEROS = Buffer.alloc(32 << 10);
+
+/** A page that is only read takes up no memory. */
+function clear(memory: Uint8Array): void {
+  for (let at = 0; at < memory.length; at += ZEROS.length) {
+    const end = Math.min(at + ZEROS.length, memory.length);
+    if (ZEROS.compare(memory, at, end) !== 0) memory.fill(0, at, end);
+  }
+}
+
 const system: System = {
   post: (message, transfer) => port.postMessage(message, transfer),
   receive: () => receiveMessageOnPort(port)?.message as ToWorker | undefined,
   isRaised: (flag) => Atomics.load(flag as Int32Array, 0) !== 0,
+  clear,
   read: (url) => readFileSync(new URL(url)),
   queuedMs,
   hasSharedMemory: true,

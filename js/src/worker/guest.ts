@@ -1,6 +1,7 @@
 // An instance of the guest. Its imports lead to the core of whichever sandbox is using it.
 import type { Kit } from '../protocol.js';
 import type { Core } from './core.js';
+import type { System } from './system.js';
 
 export const PAGE = 65536;
 /** Turns of the guest's loops between two looks at the clock. */
@@ -55,10 +56,12 @@ export class Guest {
   }
 
   /** Makes it as it was just after boot. It trusts nothing about where the guest wrote. */
-  reset(): void {
+  reset(clear: System['clear']): void {
     const { image, stackBytes } = this.kit;
     this.owner = undefined;
-    this.view.fill(0, 0, stackBytes).fill(0, stackBytes + image.length).set(image, stackBytes);
+    clear(this.view.subarray(0, stackBytes));
+    clear(this.view.subarray(stackBytes + image.length));
+    this.view.set(image, stackBytes);
   }
 
   /** To this many pages in all. */

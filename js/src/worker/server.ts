@@ -44,7 +44,7 @@ export class Server implements Surroundings {
     for (let request: Request | undefined = message; request; request = this.deferred.shift()) this.serve(request);
     // Now that the answer is on its way.
     for (const guest of this.usedGuests.splice(0)) {
-      guest.reset();
+      guest.reset(this.system.clear);
       this.spareGuests.push(guest);
     }
   }

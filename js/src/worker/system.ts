@@ -9,6 +9,8 @@ export interface System {
   /** The next message, if one is waiting and can be read in the middle of other work. */
   receive(): ToWorker | undefined;
   isRaised(flag: Flag): boolean;
+  /** Fills with zeros what is mostly zero already. */
+  clear: (memory: Uint8Array) => void;
   /** Blocks. */
   read(url: string): Uint8Array;
   /** Milliseconds for which this thread has been ready to run while the machine did other things, or 0 if that is unknown. */
