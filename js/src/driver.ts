@@ -25,6 +25,10 @@ class Flight implements Call {
     return (this.#controller ??= new AbortController()).signal;
   }
 
+  get isAbandoned(): boolean {
+    return this.#controller?.signal.aborted ?? false;
+  }
+
   abandon(): void {
     (this.#controller ??= new AbortController()).abort();
   }
@@ -48,7 +52,7 @@ export class Driver {
   private replies: Reply[] = [];
   private current: Run | undefined;
   private isStepping = false;
-  private isInTool = false;
+  private isInCallback = false;
   /** The worker has it too. It is raised once, and then replaced. */
   private flag: Flag | undefined;
 
@@ -59,7 +63,7 @@ export class Driver {
 
   /** Without a script, the paused run goes on. */
   run(script: Beginning['script'], { onOutput, signal }: ResumeOptions, cancels = false): Promise<Result> {
-    if (this.isInTool) throw new HutchError('a tool may not run a script in the sandbox that called it; use a child or another sandbox');
+    if (this.isInCallback) throw new HutchError('a tool or callback may not run a script in the sandbox that called it; use a child or another sandbox');
     return this.turns.take(async () => {
       signal?.throwIfAborted();
       const run = (this.current = new Run(onOutput));
@@ -174,7 +178,8 @@ export class Driver {
         return this.perform(id, flight, () => host.fetch(request, allows, flight.signal), (response) => ['response', id, response]);
       }
       case 'abandon':
-        return this.flights.get(event[1])?.abandon();
+        this.flights.get(event[1])?.abandon();
+        return void this.flights.delete(event[1]);
       case 'output': {
         const decoder = (run.decoders[event[1]] ??= new TextDecoder('utf-8', { ignoreBOM: true }));
         return this.print(run, event[1], decoder.decode(event[2], { stream: true }));
@@ -190,26 +195,34 @@ export class Driver {
       else this.sendLateReplies();
     };
     // A tool that gives up when it is told to has no outcome to log.
-    const fail = (problem: unknown) => (flight.signal.aborted ? void this.flights.delete(id) : send(['error', id, describeError(problem)]));
+    const fail = (problem: unknown) => {
+      if (!flight.isAbandoned || (problem as Error | undefined)?.name !== 'AbortError') send(['error', id, describeError(problem)]);
+    };
     const finish = (outcome: T) => {
       try {
         const reply = replyOf(outcome);
-        if (reply[0] === 'response' && flight.signal.aborted) this.flights.delete(id);
-        else send(reply);
+        if (reply[0] !== 'response' || !flight.isAbandoned) send(reply);
       } catch (problem) {
         send(['error', id, problem instanceof HutchError ? problem.message : describeError(problem)]);
       }
     };
     this.flights.set(id, flight);
-    this.isInTool = true;
     try {
-      const outcome = work();
+      const outcome = this.callOut(work);
       if (typeof (outcome as PromiseLike<T> | null | undefined)?.then === 'function') Promise.resolve(outcome).then(finish, fail);
       else finish(outcome as T);
     } catch (problem) {
       fail(problem);
+    }
+  }
+
+  /** A run that `work` started would wait for the one that is waiting for `work`. */
+  private callOut<T>(work: () => T): T {
+    this.isInCallback = true;
+    try {
+      return work();
     } finally {
-      this.isInTool = false;
+      this.isInCallback = false;
     }
   }
 
@@ -237,7 +250,7 @@ export class Driver {
         if (call.inDoubt || run.stop) continue;
         const { id } = call;
         const stopped = new Promise<void>((resolve) => (run.wake = resolve));
-        const answer: unknown = await Promise.race([stopped, onAsk(call)]);
+        const answer: unknown = await Promise.race([stopped, this.callOut(() => onAsk(call))]);
         if (run.stop) break;
         if (answer === true) await this.line.ask('approve', id, undefined);
         else if (answer === false || typeof answer === 'string') await this.line.ask('reject', id, answer ? answer.toWellFormed() : undefined, undefined);

@@ -28,7 +28,8 @@ export class Family implements Tenant {
   /** Sandboxes that are open, and requests in flight. */
   private users = 0;
   private loss?: HutchError;
-  private writes?: Promise<void> | undefined;
+  /** The last of the writes in progress, and of the answers that came after them. */
+  private backlog?: Promise<void> | undefined;
 
   request<K extends Name>(operation: K, args: Parameters<Operations[K]>, onEvents?: OnEvents): Outcome<K> {
     return new Promise((resolve, reject) => {
@@ -37,15 +38,15 @@ export class Family implements Tenant {
         reject(problem as Error);
         this.leave();
       };
-      const answer = (message: Answer): void => {
-        // No effect may go ahead of its record.
-        if (this.writes) return void this.writes.then(() => answer(message));
+      const accept = (message: Answer): void => {
         if (message[0] === 'events') return this.loss ? undefined : onEvents?.(message[2]);
         if (this.loss || message[0] === 'failed') return fail(this.loss ?? errorOf(message[2] as Failure));
         if (operation === 'open' || operation === 'replay') this.users++;
         resolve(message[2] as Awaited<Outcome<K>>);
         this.leave();
       };
+      // No effect may go ahead of its record.
+      const answer = (message: Answer) => (this.backlog ? this.inOrder(() => accept(message)) : accept(message));
       this.users++;
       send({ tenant: this, operation, args, answer, fail });
     });
@@ -60,7 +61,7 @@ export class Family implements Tenant {
   }
 
   write(writing: number, data: Uint8Array, receipt: Int32Array | null): void {
-    const attempt = async () => {
+    this.inOrder(async () => {
       let failure;
       try {
         if (!this.loss) await this.perform(writing, data);
@@ -74,9 +75,14 @@ export class Family implements Tenant {
       } else if (failure && !(writing === WRITING.auditLine && this.hasAuditFile)) {
         this.lose(failure); // the core has gone on as if it were written
       }
-      if (this.writes === last) this.writes = undefined;
-    };
-    const last = (this.writes = (this.writes ?? Promise.resolve()).then(attempt));
+    });
+  }
+
+  private inOrder(task: () => unknown): void {
+    const last = (this.backlog ?? Promise.resolve()).then(task).then(() => {
+      if (this.backlog === last) this.backlog = undefined;
+    });
+    this.backlog = last;
   }
 
   private perform(writing: number, data: Uint8Array): unknown {

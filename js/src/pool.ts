@@ -7,6 +7,10 @@ import { buffersOf, type FromWorker, type Luggage, type Operations } from './pro
 
 /** With this many busy, a request waits for one of them. */
 const MOST_WORKERS = Math.max(32, 2 * host.cores);
+/** With this many requests waiting, another core is worth starting a worker for. */
+const WORTH_ANOTHER = 8;
+/** Every few new memories make V8 collect a worker's whole heap, whose size goes by its families. */
+const CROWDED = 64;
 const RETIRE_AFTER_MS = 10_000;
 
 export type Answer = Extract<FromWorker, ['done' | 'failed' | 'events', ...unknown[]]>;
@@ -95,18 +99,24 @@ class Worker {
   }
 }
 
-function chooseWorker(): Worker {
-  /** Starting a worker takes as long as this many short requests. */
-  const WORTH_ANOTHER = 8;
+/** The least loaded of those that suit. */
+function leastLoaded(suits: (worker: Worker) => boolean): Worker | undefined {
   let best: Worker | undefined;
-  const load = (worker: Worker) => worker.requests.size + (worker.isBusy ? Number.MAX_SAFE_INTEGER / 2 : 0);
-  for (const worker of workers) {
-    if ((host.sharesWorkers || worker.tenants.size === 0) && (!best || load(worker) < load(best))) best = worker;
-  }
-  if (best && (best.isBusy ? workers.size >= MOST_WORKERS : best.requests.size < WORTH_ANOTHER || workers.size >= host.cores)) return best;
-  const made = new Worker();
-  workers.add(made);
-  return made;
+  for (const worker of workers) if (suits(worker) && (!best || worker.requests.size < best.requests.size)) best = worker;
+  return best;
+}
+
+function existingWorker(): Worker | undefined {
+  if (!host.sharesWorkers) return leastLoaded((worker) => worker.tenants.size === 0);
+  const best = leastLoaded((worker) => !worker.isBusy && worker.tenants.size < CROWDED);
+  if (workers.size >= MOST_WORKERS) return best ?? leastLoaded((worker) => !worker.isBusy) ?? leastLoaded(() => true);
+  return best && (best.requests.size < WORTH_ANOTHER || workers.size >= host.cores) ? best : undefined;
+}
+
+function chooseWorker(): Worker {
+  const worker = existingWorker() ?? new Worker();
+  workers.add(worker);
+  return worker;
 }
 
 export function send(request: Request): void {

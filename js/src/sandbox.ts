@@ -1,3 +1,4 @@
+/// <reference lib="esnext.disposable" preserve="true" />
 import { host } from '#host';
 import * as check from './checks.js';
 import { Driver } from './driver.js';

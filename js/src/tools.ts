@@ -35,7 +35,8 @@ function schemaText(schema: StandardSchema | JsonSchema | undefined, side: Side,
   const what = `the ${side}Schema of ${name}`;
   const standard = standardOf(schema);
   if (!standard) {
-    check.entries(schema, what);
+    const isWrapped = check.entries(schema, what).some(([key]) => key === 'jsonSchema');
+    if (isWrapped) throw new HutchError(`${what} wraps a JSON Schema; give its \`jsonSchema\` itself`);
     return encode(schema, what);
   }
   if (!standard.jsonSchema) {
@@ -93,14 +94,20 @@ function named(tools: Tools): [string, unknown][] {
   });
 }
 
+/** Other members are the application's own. These are what other libraries call a restriction. */
+function refuseUnheededChecks(definition: Tool & { needsApproval?: unknown }, name: string): void {
+  const misnamed = Object.keys(definition).find((key) => /^((input_?)?schema|parameters)$/i.test(key) && key !== 'inputSchema');
+  if (misnamed && !definition.inputSchema) throw new HutchError(`the tool ${name} has "${misnamed}"; call it "inputSchema"`);
+  if (definition.needsApproval) throw new HutchError(`the tool ${name} has "needsApproval", which hutch does not heed; write \`ask call ${name}\` in the policy`);
+}
+
 /** @internal */
 export function declareTools(tools: Tools): { declared: NonNullable<Settings['tools']>; handlers: Handler[] } {
   const handlers: Handler[] = [];
   const declared = named(tools).map(([name, given]) => {
     const definition = (typeof given === 'function' ? { execute: given } : given) as Tool | undefined;
     if (typeof definition?.execute !== 'function') check.refuse(`the tool ${name}`, 'a function, or an object with execute()', given);
-    const misnamed = ['schema', 'parameters', 'input_schema'].find((key) => key in definition);
-    if (misnamed && !definition.inputSchema) throw new HutchError(`the tool ${name} has "${misnamed}"; call it "inputSchema"`);
+    refuseUnheededChecks(definition, name);
     const execute: ToolFunction = (args, call) => definition.execute(args, call);
     const standard = standardOf(definition.inputSchema);
     handlers.push(standard ? validating(standard, execute) : (args, call) => execute(decode(args), call));

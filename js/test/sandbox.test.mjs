@@ -195,6 +195,8 @@ test("the application's mistakes reject with a message that says what to do", as
     [{ tools: [() => 1] }, /named functions/],
     [{ tools: { a: { schema: {}, execute: echo } } }, /call it "inputSchema"/],
     [{ tools: { a: { inputSchema: { '~standard': {} }, execute: echo } } }, /cannot give its JSON Schema/],
+    [{ tools: { a: { needsApproval: true, execute: echo } } }, /ask call a/],
+    [{ tools: { a: { inputSchema: { jsonSchema: {} }, execute: echo } } }, /wraps a JSON Schema/],
     [{ tools: { 'a b': echo } }, /a b/],
     [{ env: { A: 1 } }, /the variable A must be a string/],
     [{ env: new Map() }, /plain object/],

@@ -160,7 +160,9 @@ export function folderImports(core: Core): Imports {
     platform_file_stat: (file: number, out: number) => giveStat(out, fs.fstatSync(descriptorOf(core, file), { bigint: true })),
     platform_file_read(file: number, offset: bigint, into: number, length: number, count: number) {
       let done = 0;
-      for (let got = 1; got && done < length; done += got) got = fs.readSync(descriptorOf(core, file), core.bytes, into + done, length - done, offset + BigInt(done));
+      for (let got = 1; got && done < length; done += got) {
+        got = fs.readSync(descriptorOf(core, file), core.bytes, into + done, length - done, offset + BigInt(done));
+      }
       core.words.setUint32(count, done, true);
     },
     platform_file_write(file: number, offset: bigint, data: number) {

@@ -150,7 +150,13 @@ export class Core {
   /** Calls a function that takes a hutch_error last. */
   call(name: Exported, ...args: (number | bigint)[]): void {
     const err = this.room(ERROR.size);
-    const status = this.exports[name](...args, err);
+    let status;
+    try {
+      status = this.exports[name](...args, err);
+    } catch (problem) {
+      // What came up through the core has left it half done.
+      throw problem instanceof Refusal ? new Error(problem.message, { cause: problem }) : problem;
+    }
     if (status === 0) return;
     const code = status === STATUS.file ? this.text(this.exports.error_name(this.word(err + ERROR.code))) : undefined;
     throw new Refusal({ status, code, message: this.text(err + ERROR.message), line: this.word(err + ERROR.line), column: this.word(err + ERROR.column) });

@@ -17,7 +17,7 @@ const BUSY_AFTER_MS = 50;
 const SEND_EVENTS_EVERY_MS = 10;
 /** Each takes its part of the machine's stack. */
 const MOST_NESTED = 4;
-const MOST_SPARES = 4;
+const MOST_SPARES = 16;
 const LARGEST_SPARE_CORE = 16 << 20;
 
 export class Server implements Surroundings {

@@ -19,7 +19,10 @@ static bool is_as_booted(const char *heap, bytes booted, size_t at, size_t len)
 static void put_heap(hutch_sandbox *box, buf *out)
 {
     guest_heap heap = box->guest ? guest_heap_of(box->guest) : (guest_heap){ 0 };
-    out->failed |= heap.memory_size && !heap.ptr; /* a host that has to copy it may have no room */
+    if (heap.memory_size && !heap.ptr) { /* a host that has to copy it had no room */
+        out->failed = true;
+        return;
+    }
     wire_put(out, heap.memory_size);
     size_t end = (heap.used + BLOCK - 1) / BLOCK * BLOCK, written = 0;
     bytes booted = platform_booted_heap();
