@@ -14,6 +14,10 @@ from deps import ROOT, places
 BIN = Path(sys.executable).parent
 TYPED_PYTHON = ("python/", "bench/", "tools/", "examples/")
 WASM_ONLY = re.compile(r"guest/kernel/wasm/|guest/js/engine/compile\.c|src/wasm/")
+ENVIRONMENT_OF = {
+    f"python/hutch/integrations/{module}.py": "crewai" if module == "crewai" else "agents"
+    for module in ("anthropic", "autogen", "crewai", "langchain", "openai", "openai_agents", "pydantic_ai")
+}
 PART_OF_ANOTHER_PROJECT = re.compile(
     r"guest/(js/engine/(engine|numbers|regexp)\.c|vendor/)"
 )  # each includes that project's source
@@ -68,9 +72,19 @@ def nearest_project(file: str) -> Path:
     return next(folder for folder in Path(file).parents if (folder / "tsconfig.json").exists())
 
 
+def mypy_commands(files: list[str]) -> Iterator[Command]:
+    """An integration is checked in the environment that has its framework."""
+    if plain := [file for file in files if file not in ENVIRONMENT_OF]:
+        yield [BIN / "mypy", *plain]
+    for name in sorted({ENVIRONMENT_OF[file] for file in files if file in ENVIRONMENT_OF}):
+        finder = [sys.executable, "tests/integrations/environments.py", "path", name]
+        python = subprocess.run(finder, stdout=subprocess.PIPE, text=True, check=True).stdout.strip()
+        own = [file for file in files if ENVIRONMENT_OF.get(file) == name]
+        yield [BIN / "mypy", f"--python-executable={python}", f"--cache-dir=.mypy_cache/{name}", *own]
+
+
 def lint_commands(files: list[str]) -> Iterator[Command]:
-    if typed := [file for file in ending(files, ".py") if file.startswith(TYPED_PYTHON)]:
-        yield [BIN / "mypy", *typed]
+    yield from mypy_commands([file for file in ending(files, ".py") if file.startswith(TYPED_PYTHON)])
     package = [file for file in ending(files, ".js", ".mjs", ".ts") if file.startswith("js/")]
     if package:
         yield ["js/node_modules/.bin/eslint", "--max-warnings=0", *package]

@@ -9,7 +9,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 BLOCK = re.compile(r"^```python\n(.*?)^```$", re.MULTILINE | re.DOTALL)
-RUN_BY_INTEGRATION_TESTS = {ROOT / "docs/mcp.md", ROOT / "docs/temporal.md"}
+RUN_BY_INTEGRATION_TESTS = {ROOT / "docs/frameworks.md", ROOT / "docs/mcp.md", ROOT / "docs/temporal.md"}
 MANUAL = sorted({*ROOT.glob("README.md"), *ROOT.glob("docs/*.md")} - RUN_BY_INTEGRATION_TESTS)
 PAGES = [page for page in MANUAL if BLOCK.search(page.read_text())]
 
