@@ -3,8 +3,10 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 NINJA := cmake --build build --target
+PLAYGROUND := js/playground/node_modules
 
 .PHONY: all cli native other demo test test-c test-cases test-python test-npm test-integrations test-fuzz fuzz bench lint format clean
+.PHONY: playground test-browser
 
 all: build/build.ninja
 	@$(NINJA) all npm
@@ -65,6 +67,21 @@ bench: all
 	@$(BIN)/python bench/run.py $(BENCH)
 	@cd bench && ../$(BIN)/python -m turns
 
+playground: build/build.ninja $(PLAYGROUND)/.package-lock.json
+	@$(NINJA) npm
+	@$(PLAYGROUND)/.bin/vite build js/playground --logLevel warn
+	@echo "To open it, run this and go to http://127.0.0.1:8000"
+	@echo "    $(PYTHON) -m http.server --bind 127.0.0.1 --directory build/playground"
+
+test-integrations: test-browser
+test-browser: playground
+	@test -n "$$CHROMIUM" || command -v chromium >/dev/null || command -v chromium-browser >/dev/null || \
+	  { apt-get update -qq && apt-get install -y -qq --no-install-recommends chromium; }
+	node --test --test-reporter=spec js/playground/test/*.test.mjs
+
+$(PLAYGROUND)/.package-lock.json: js/playground/package-lock.json
+	cd js/playground && npm ci --silent --ignore-scripts --no-audit --no-fund --include=dev
+
 # FILES="a.c b.py" takes only those.
 lint format: build/build.ninja
 	@$(NINJA) build.ninja npm-install >/dev/null
@@ -72,6 +89,7 @@ lint format: build/build.ninja
 
 # The integrations are type-checked against their frameworks.
 lint: $(if $(FILES),,$(VENV)/.integrations)
+lint: $(if $(FILES),$(if $(filter js/playground/%,$(FILES)),playground),playground)
 
 clean:
 	rm -rf build $(VENV) python/hutch/*.so

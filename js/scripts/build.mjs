@@ -1,6 +1,6 @@
 // build.mjs BUILD STACK_BYTES: fills dist/ from src/ and from what CMake has made in the folder BUILD.
 import { execFileSync } from 'node:child_process';
-import { copyFileSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { copyFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { build } from 'esbuild';
 import { readPack, writePack } from '../../tools/lib/pack-format.mjs';
@@ -53,8 +53,8 @@ function bundle(entry, name, platform, parts) {
     setup(hooks) {
       hooks.onResolve({ filter: /^#parts$/ }, () => ({ path: 'parts', namespace: 'built' }));
       hooks.onLoad({ filter: /^parts$/, namespace: 'built' }, () => ({ contents: parts }));
-      // An integration uses the package as applications do, so that there is one pool of workers.
-      hooks.onResolve({ filter: /^\.\/index\.js$/ }, () => ({ path: 'hutch', external: true }));
+      // An integration uses the package as applications do, so that there is one pool of workers, and one HutchError.
+      if (platform === 'neutral') hooks.onResolve({ filter: /^\.\.?\/(index|errors)\.js$/ }, () => ({ path: 'hutch', external: true }));
     },
   };
   const external = ['ai', 'node:*'];
@@ -72,7 +72,7 @@ await Promise.all([
   bundle('src/browser/worker.ts', 'browser-worker', 'browser'),
   bundle('src/node/worker.ts', 'node-worker', 'node'),
   bundle('src/index.ts', 'browser', 'browser', parts),
-  existsSync('src/ai.ts') && bundle('src/ai.ts', 'ai', 'neutral'),
+  bundle('src/ai.ts', 'ai', 'neutral'),
 ]);
 // Last, since the build takes this file to stand for all.
 await bundle('src/index.ts', 'node', 'node', parts);
