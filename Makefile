@@ -6,7 +6,7 @@ NINJA := cmake --build build --target
 PLAYGROUND := js/playground/node_modules
 
 .PHONY: all cli native other demo test test-c test-cases test-python test-npm test-integrations test-fuzz fuzz bench lint format clean
-.PHONY: playground test-browser
+.PHONY: playground test-browser soak
 
 all: build/build.ninja
 	@$(NINJA) all npm
@@ -61,6 +61,11 @@ test-integrations: all $(VENV)/.integrations
 	@{ $(BIN)/python -c 'import ctypes; ctypes.CDLL("libcurl.so.4")' && command -v openssl; } >/dev/null 2>&1 || \
 	  { apt-get update -qq && apt-get install -y -qq libcurl4 openssl; }
 	$(BIN)/python -m pytest -q tests/integrations tests/shipping
+
+soak: build/build.ninja
+	@$(NINJA) soak soak-tsan
+	build/soak 1000000 100000
+	build/soak-tsan $(or $(TSAN),100000 10000)
 
 bench: all
 	@$(NINJA) journal-cost

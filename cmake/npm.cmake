@@ -25,7 +25,7 @@ set(exports mem_alloc mem_free buf_extend guest_put_heap_back hutch_approve hutc
 list(TRANSFORM exports PREPEND -Wl,--export=)
 # With at most 2 GB, an address is a positive number in JavaScript.
 add_custom_command(OUTPUT ${GUEST_OUT}/core.wasm DEPENDS ${core_objects} COMMENT "wasm: link the core" VERBATIM
-  COMMAND ${ZIG_ENV} ${ZIG_CC} ${WASM_TARGET} -s -mexec-model=reactor -Wl,-z,stack-size=524288 -Wl,--max-memory=2147418112
+  COMMAND ${ZIG_ENV} ${ZIG_CC} ${WASM_TARGET} -s -mexec-model=reactor -Wl,-z,stack-size=1048576 -Wl,--max-memory=2147418112
           -Wl,--import-symbols ${exports} ${core_objects} -o ${GUEST_OUT}/core.wasm)
 
 set(JS ${ROOT}/js)

@@ -35,10 +35,28 @@ foreach(source ${unit_sources} ${sandbox_sources})
   add_test(NAME ${name} COMMAND test_${name} WORKING_DIRECTORY ${ROOT})
 endforeach()
 
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS tests/faults/injection.h)
+file(STRINGS tests/faults/injection.h wrappers REGEX "^WRAP|^[a-z].*__wrap_")
+string(REGEX MATCHALL "(WRAP\\(|__wrap_)[a-z_]+" wrappers "${wrappers}")
+list(TRANSFORM wrappers REPLACE "^(WRAP\\(|__wrap_)" "-Wl,--wrap=")
+target_link_options(test_every_fault PRIVATE ${wrappers})
+set_tests_properties(every_fault PROPERTIES COST 100) # so that it starts first
+
+# The soak, as released and under ThreadSanitizer. `make soak` runs them at full length.
+add_executable(soak EXCLUDE_FROM_ALL tests/soak/soak.c)
+target_link_libraries(soak PRIVATE objects engine support)
+add_executable(soak-tsan EXCLUDE_FROM_ALL tests/soak/soak.c ${CORE_SOURCES} ${HOST_SOURCES})
+target_compile_options(soak-tsan PRIVATE -fsanitize=thread -O0 -g1)
+target_link_options(soak-tsan PRIVATE -fsanitize=thread)
+target_link_libraries(soak-tsan PRIVATE settings engine support)
+add_dependencies(c_tests soak soak-tsan)
+add_test(NAME soak COMMAND soak 30000 3000)
+add_test(NAME soak-tsan COMMAND soak-tsan 2000 300)
+
 # The hutch command with the guest as native code, where the sanitizers can see it. See tests/native/guest.c.
 file(GLOB native_sources CONFIGURE_DEPENDS tests/native/*.c)
-set(NATIVE_HOST src/host/assets.c src/host/audit_file.c src/host/folders.c src/host/lock.c src/host/state_file.c
-                src/host/system_linux.c)
+set(NATIVE_HOST src/host/assets.c src/host/audit_file.c src/host/folders.c src/host/lock.c src/host/machine_stack.c
+                src/host/state_file.c src/host/system_linux.c)
 add_library(native_core OBJECT EXCLUDE_FROM_ALL ${CORE_SOURCES} ${NATIVE_HOST})
 target_compile_definitions(native_core PUBLIC HUTCH_NATIVE_GUEST)
 target_link_libraries(native_core PUBLIC sanitized)

@@ -2,6 +2,7 @@
 
 #include "core/base/suggest.h"
 
+#include <signal.h>
 #include <stdio.h>
 
 static const subcommand *const subcommands[] = { &run_subcommand,     &repl_subcommand,   &shell_subcommand,
@@ -48,6 +49,7 @@ static int start(const subcommand *command, char **args)
 
 int main(int count, char **args)
 {
+    signal(SIGXFSZ, SIG_IGN); /* under `ulimit -f`, a write then fails, as on a full disk */
     if (count < 2) {
         write_overview(stderr);
         return STATUS_TROUBLE;

@@ -83,6 +83,7 @@ static int spawn(const char *command, const int streams[STREAMS], pid_t *pid)
         sigset_t restored;
         sigemptyset(&restored);
         sigaddset(&restored, SIGPIPE);
+        sigaddset(&restored, SIGXFSZ);
         posix_spawnattr_setsigdefault(&attributes, &restored);
         posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGDEF);
         error = posix_spawn(pid, "/bin/sh", &actions, &attributes, (char *[]){ "sh", "-c", (char *)command, NULL },

@@ -5,7 +5,7 @@
 #include "core/run/query.h"
 #include "core/run/stop.h"
 
-enum { REFUSED = -1, LONGEST_NAP_MS = 20, MOST_ENTROPY = 64 << 10 };
+enum { REFUSED = -1, LONGEST_NAP_MS = 20, MOST_ENTROPY = 64 << 10, LAST_WASI_CLOCK = 3 };
 
 static bool read_bytes(const guest_memory *memory, const uint64_t *at_and_len, bytes *out)
 {
@@ -80,8 +80,8 @@ static int32_t set_exit_code(hutch_sandbox *box, const guest_memory *memory, con
 static int32_t clock_time_get(hutch_sandbox *box, const guest_memory *memory, const uint64_t *args)
 {
     char *into = guest_span(memory, args[2], sizeof(uint64_t));
-    if (!into)
-        return WASI_EFAULT;
+    if (!into || args[0] > LAST_WASI_CLOCK)
+        return into ? WASI_EINVAL : WASI_EFAULT;
     int64_t ms = sandbox_read_clock(box) - (args[0] == CLOCK_OF_DAY ? 0 : box->run.clock.away_ms);
     uint64_t ns = (uint64_t)ms * NS_PER_MS;
     memcpy(into, &ns, sizeof ns);
@@ -101,9 +101,9 @@ static int32_t recall_entropy(hutch_sandbox *box, char *into, size_t len)
 
 static int32_t random_get(hutch_sandbox *box, const guest_memory *memory, const uint64_t *args)
 {
-    char *into = args[1] <= MOST_ENTROPY ? guest_span(memory, args[0], args[1]) : NULL;
-    if (!into)
-        return WASI_EFAULT;
+    char *into = guest_span(memory, args[0], args[1]);
+    if (!into || args[1] > MOST_ENTROPY)
+        return into ? WASI_EINVAL : WASI_EFAULT;
     if (box->replay)
         return recall_entropy(box, into, (size_t)args[1]);
     if (platform_entropy(into, (size_t)args[1]) &&

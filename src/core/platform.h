@@ -15,6 +15,9 @@ uint64_t platform_cpu_ns(void);
 bool platform_entropy(void *into, size_t len);
 void platform_nap(uint32_t ms);
 
+/* Calls function(arg), which never calls the application, with 1 MB of stack or more. False if it cannot. */
+bool platform_call_with_stack(void (*function)(void *), void *arg);
+
 /* The pack that tools/assets.mjs writes. */
 bytes platform_assets(void);
 
@@ -77,6 +80,7 @@ typedef enum {
     RESUME_RETURNED,
     RESUME_TRAPPED,      /* or was cut off because sandbox_tick() asked */
     RESUME_OUT_OF_STACK, /* the machine's stack, not the one in linear memory */
+    RESUME_NO_ROOM,      /* the host could not get a stack or a thread for it */
 } resume_outcome;
 
 /* Calls the guest's export. After any outcome but the first, the guest can only be freed. */
@@ -94,3 +98,6 @@ bool sandbox_tick(hutch_sandbox *box);
 
 /* Call before linear memory grows. False means: refuse. */
 bool sandbox_may_grow(hutch_sandbox *box, uint64_t new_size);
+
+/* Call if the host cannot give the guest what it is entitled to, such as that memory. It stops the run. */
+void sandbox_host_failed(hutch_sandbox *box);

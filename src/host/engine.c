@@ -44,8 +44,11 @@ static uint8_t *describe_memory(void *env, size_t *size, size_t *capacity)
 static wasmtime_error_t *grow_memory(void *env, size_t size)
 {
     guest *g = env;
-    if (sandbox_may_grow(g->box, size) && memory_grow(&g->memory, size))
-        return NULL;
+    if (sandbox_may_grow(g->box, size)) {
+        if (memory_grow(&g->memory, size))
+            return NULL;
+        sandbox_host_failed(g->box);
+    }
     system_claim_faults(true); /* the guest may now trap */
     return wasmtime_error_new("refused");
 }

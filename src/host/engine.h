@@ -13,6 +13,7 @@ struct guest {
     wasmtime_func_t resume;
     wasmtime_memory_t exported_memory;
     void *caller_stack; /* while the guest runs: where the application's stack ends */
+    uint32_t caller_floats;
 };
 
 /* Gives `g`, which has its box and memory, a store with a new instance in it. On failure the store may be set. */

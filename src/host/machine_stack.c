@@ -1,5 +1,6 @@
 #include "host/machine_stack.h"
 
+#include "core/platform.h"
 #include "host/pool.h"
 #include "host/system.h"
 
@@ -34,10 +35,26 @@ __attribute__((no_sanitize_address)) static bool went_deep(const char *top)
     return (any[0] | any[1] | any[2] | any[3] | any[4] | any[5] | any[6] | any[7]) != 0;
 }
 
+static void put_away(char *top)
+{
+    if (!pool_put(&spares, top))
+        system_release(top - USABLE - GUARD, GUARD + USABLE);
+}
+
 void machine_stack_release(char *top)
 {
     if (went_deep(top))
         system_discard(top - USABLE, USABLE - WORTH_KEEPING);
-    if (!pool_put(&spares, top))
-        system_release(top - USABLE - GUARD, GUARD + USABLE);
+    put_away(top);
+}
+
+bool platform_call_with_stack(void (*function)(void *), void *arg)
+{
+    void *unused;
+    char *top = machine_stack_acquire();
+    if (!top)
+        return false;
+    system_call_on_stack(arg, function, top, &unused);
+    put_away(top);
+    return true;
 }

@@ -48,7 +48,7 @@ static int sync_folder(const char *path)
     buf folder = { 0 };
     buf_add(&folder, (bytes){ path, (size_t)(strrchr(path, '/') + 1 - path) });
     int fd = folder.failed ? -1 : open(folder.ptr, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    int error = fd >= 0 && fsync(fd) == 0 ? 0 : errno;
+    int error = folder.failed ? ENOMEM : fd >= 0 && fsync(fd) == 0 ? 0 : errno;
     if (fd >= 0)
         close(fd);
     buf_free(&folder);

@@ -9,12 +9,14 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/random.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <ucontext.h>
 #include <unistd.h>
+#include <xmmintrin.h>
 
 /* Clocks and entropy */
 
@@ -96,6 +98,17 @@ bool system_make_unusable(void *at, size_t len)
     return mmap(at, len, PROT_NONE, UNBACKED | MAP_FIXED, -1, 0) != MAP_FAILED;
 }
 
+size_t system_most_mappings(void)
+{
+    enum { USUAL = 65530 };
+    char text[24] = { 0 };
+    int fd = open("/proc/sys/vm/max_map_count", O_RDONLY | O_CLOEXEC);
+    bool is_read = fd >= 0 && read(fd, text, sizeof text - 1) > 0;
+    if (fd >= 0)
+        close(fd);
+    return is_read ? strtoul(text, NULL, 10) : USUAL;
+}
+
 typedef struct {
     uintptr_t address;
     const char *path;
@@ -174,59 +187,104 @@ __asm__(".pushsection .text\n"
         ".size system_call_on_stack, . - system_call_on_stack\n"
         ".popsection");
 
+/* Floating point */
+
+enum { STANDARD_MXCSR = 0x1F80, MXCSR_HISTORY = 0x3F };
+
+uint32_t system_standard_floats(void)
+{
+    uint32_t before = _mm_getcsr();
+    if ((before & ~(uint32_t)MXCSR_HISTORY) != STANDARD_MXCSR)
+        _mm_setcsr(STANDARD_MXCSR);
+    return before;
+}
+
+void system_restore_floats(uint32_t before)
+{
+    if ((before & ~(uint32_t)MXCSR_HISTORY) != STANDARD_MXCSR)
+        _mm_setcsr(before);
+}
+
 /* Faults. Guest code traps by faulting, and Wasmtime's handler turns that into a return. A handler installed later,
- * such as Python's faulthandler, would take the fault for a crash. So ours goes in front of it again. */
+ * such as Python's faulthandler, would take the fault for a crash. So one of ours goes in front of it again.
+ *
+ * A later handler that gives up calls the one that it replaced, which may be one of ours. So each later handler gets a
+ * front of its own: a fault then only ever moves to older handlers, and no state is needed while it does. */
+
+enum { FRONTS = 8 };
 
 typedef struct {
     int signal;
-    struct sigaction wasmtime, later;
-    volatile sig_atomic_t passing_on;
+    struct sigaction wasmtime, later[FRONTS];
+    _Atomic(sighandler_t) known[FRONTS]; /* the handler in `later`, once that is whole */
+    atomic_uint taken;
 } fault_route;
 
 static fault_route routes[] = { { .signal = SIGSEGV }, { .signal = SIGILL }, { .signal = SIGFPE } };
 static bytes guest_code;
-static atomic_flag claiming = ATOMIC_FLAG_INIT;
 
-static void route_fault(int signal, siginfo_t *info, void *context)
+static void route_fault(size_t front, int signal, siginfo_t *info, void *context)
 {
-    fault_route *route = &routes[signal == SIGSEGV ? 0 : signal == SIGILL ? 1 : 2];
+    const fault_route *route = &routes[signal == SIGSEGV ? 0 : signal == SIGILL ? 1 : 2];
     uintptr_t at = (uintptr_t)((ucontext_t *)context)->uc_mcontext.gregs[REG_RIP];
-    /* A later handler that gives up calls the one that it replaced, which may be this one. */
-    if (at - (uintptr_t)guest_code.ptr < guest_code.len || route->passing_on) {
-        route->wasmtime.sa_sigaction(signal, info, context);
+    const struct sigaction *to =
+        at - (uintptr_t)guest_code.ptr < guest_code.len ? &route->wasmtime : &route->later[front];
+    if (to->sa_handler == SIG_DFL || to->sa_handler == SIG_IGN) {
+        sigaction(signal, to, NULL);
+        raise(signal);
         return;
     }
-    route->passing_on = 1;
-    if (route->later.sa_handler == SIG_DFL || route->later.sa_handler == SIG_IGN) {
-        sigaction(signal, &route->later, NULL);
-        raise(signal);
-    } else if (route->later.sa_flags & SA_SIGINFO) {
-        route->later.sa_sigaction(signal, info, context);
-    } else {
-        route->later.sa_handler(signal);
-    }
-    route->passing_on = 0;
+    if (to->sa_flags & SA_RESETHAND)
+        sigaction(signal, &(struct sigaction){ .sa_handler = SIG_DFL }, NULL);
+    if (to->sa_flags & SA_SIGINFO)
+        to->sa_sigaction(signal, info, context);
+    else
+        to->sa_handler(signal);
 }
+
+/* clang-format off */
+#define FRONT(n) static void front_##n(int signal, siginfo_t *info, void *context) { route_fault(n, signal, info, context); }
+FRONT(0) FRONT(1) FRONT(2) FRONT(3) FRONT(4) FRONT(5) FRONT(6) FRONT(7)
+static void (*const fronts[FRONTS])(int, siginfo_t *, void *) = {
+    front_0, front_1, front_2, front_3, front_4, front_5, front_6, front_7
+};
+/* clang-format on */
 
 void system_watch_faults(bytes code)
 {
     guest_code = code;
-    for (size_t i = 0; i < COUNT(routes); i++)
+    for (size_t i = 0; i < COUNT(routes); i++) {
         sigaction(routes[i].signal, NULL, &routes[i].wasmtime);
+        for (size_t front = 0; front < FRONTS; front++)
+            atomic_init(&routes[i].known[front], SIG_ERR);
+    }
+}
+
+/* A handler that comes back gets the front that it had. Once all are taken, the last is used again. */
+static size_t front_for(fault_route *route, const struct sigaction *later)
+{
+    for (size_t front = 0; front < FRONTS; front++)
+        if (atomic_load(&route->known[front]) == later->sa_handler)
+            return front;
+    size_t front = atomic_fetch_add(&route->taken, 1);
+    front = front < FRONTS ? front : FRONTS - 1;
+    route->later[front] = *later;
+    atomic_store(&route->known[front], later->sa_handler);
+    return front;
 }
 
 /* Returns true if another handler had taken the signal. */
 static bool claim(fault_route *route)
 {
     struct sigaction present;
-    if (sigaction(route->signal, NULL, &present) != 0 || present.sa_sigaction == route_fault ||
-        present.sa_sigaction == route->wasmtime.sa_sigaction || atomic_flag_test_and_set(&claiming))
+    if (sigaction(route->signal, NULL, &present) != 0 || present.sa_sigaction == route->wasmtime.sa_sigaction)
         return false;
+    for (size_t front = 0; front < FRONTS; front++)
+        if (present.sa_sigaction == fronts[front])
+            return false;
     struct sigaction ours = route->wasmtime;
-    ours.sa_sigaction = route_fault;
-    route->later = present;
+    ours.sa_sigaction = fronts[front_for(route, &present)];
     sigaction(route->signal, &ours, NULL);
-    atomic_flag_clear(&claiming);
     return true;
 }
 
@@ -235,11 +293,16 @@ void system_claim_faults(bool urgent)
     static _Thread_local uint64_t all_seen_at;
     uint64_t now = platform_monotonic_ns();
     /* SIGILL is how the guest traps on purpose. Whoever takes it takes the others too. */
-    if ((urgent && claim(&routes[1])) || now - all_seen_at > FRESH_NS) {
-        all_seen_at = now;
-        for (size_t i = 0; i < COUNT(routes); i++)
-            claim(&routes[i]);
+    if (!(urgent && claim(&routes[1])) && now - all_seen_at <= FRESH_NS)
+        return;
+    all_seen_at = now;
+    sigset_t faults; /* one that comes while it is blocked ends the process, whatever its handler */
+    sigemptyset(&faults);
+    for (size_t i = 0; i < COUNT(routes); i++) {
+        claim(&routes[i]);
+        sigaddset(&faults, routes[i].signal);
     }
+    pthread_sigmask(SIG_UNBLOCK, &faults, NULL);
 }
 
 /* Threads */

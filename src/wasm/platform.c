@@ -96,3 +96,10 @@ int32_t FOR_JS(error_number)(const char *wanted)
 #undef CASE
     return WASI_EIO;
 }
+
+/* The core is linked with a stack that large. */
+bool platform_call_with_stack(void (*function)(void *), void *arg)
+{
+    function(arg);
+    return true;
+}

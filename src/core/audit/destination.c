@@ -2,7 +2,10 @@
 
 #include "core/audit/chain.h"
 #include "core/base/mem.h"
+#include "core/run/inputs.h"
 #include "core/run/sandbox.h"
+
+enum { MOST_REDACTED = 1000 };
 
 struct hutch_audit {
     atomic_size_t holders;
@@ -125,8 +128,9 @@ static hutch_status read_names(hutch_audit *audit, hutch_error *err)
     size_t count = audit->given.redact_count;
     if (count == 0)
         return HUTCH_OK;
-    if (!audit->given.redact || count > SIZE_MAX / sizeof(bytes))
-        return fail(err, HUTCH_INVALID, "`redact` must point to `redact_count` names");
+    hutch_status status = inputs_check_list("redact", audit->given.redact, count, MOST_REDACTED, err);
+    if (status != HUTCH_OK)
+        return status;
     bytes *names = arena_alloc(&audit->names, count * sizeof *names);
     if (!names)
         return fail_memory(err);

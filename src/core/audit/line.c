@@ -148,7 +148,8 @@ static void add_body(line *l, arena *scratch, const json *body)
     } else if (l->redaction->count == 0) {
         add_key(l, "body");
         json_write(&l->text, body);
-    } else if (body->type != JSON_STRING || redaction_names(l->redaction, BYTES("body"))) {
+    } else if (body->type != JSON_STRING || redaction_names(l->redaction, BYTES("body")) ||
+               json_has_more_items(body->text, limits_most_items(&l->box->limits))) {
         add_redacted(l, "body");
     } else if (json_parse(scratch, body->text, JSON_DEEPEST, &value, NULL) != HUTCH_OK) {
         line_prose(l, "body", body->text, false);

@@ -28,7 +28,8 @@ static int compare_keys(const void *a, const void *b)
     return bytes_compare(*(const bytes *)a, *(const bytes *)b);
 }
 
-static hutch_status refuse_duplicate_keys(const json *object, hutch_error *err)
+/* Inlined, its array would be in every frame of a recursion. */
+__attribute__((noinline)) static hutch_status refuse_duplicate_keys(const json *object, hutch_error *err)
 {
     bytes few[16];
     bytes *keys = object->count <= COUNT(few) ? few : mem_alloc(object->count * sizeof *keys);
@@ -115,6 +116,21 @@ size_t json_depth(bytes text)
             depth--;
     }
     return deepest;
+}
+
+bool json_has_more_items(bytes text, size_t most)
+{
+    if (text.len / 2 <= most)
+        return false;
+    size_t items = 0;
+    for (size_t at = 0; at + 1 < text.len && items <= most; at++) {
+        char c = text.ptr[at], next = text.ptr[at + 1];
+        if (c == '"')
+            at = string_end(text, at + 1);
+        else
+            items += c == ',' || (c == '[' && next != ']') || (c == '{' && next != '}');
+    }
+    return items > most;
 }
 
 static hutch_status read_document(bytes text, size_t max_depth, yyjson_doc **out, hutch_error *err)

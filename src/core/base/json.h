@@ -46,6 +46,9 @@ const json *json_tagged(const json *value, const char *tag);
 /* How deeply `text` nests, without parsing it. */
 size_t json_depth(bytes text);
 
+/* Whether its arrays and objects have more than `most` items and members in all, without parsing it. */
+bool json_has_more_items(bytes text, size_t most);
+
 /* Writes on one line, without spaces. */
 void json_write(buf *out, const json *value);
 

@@ -4,6 +4,7 @@
 #include "core/files/changes.h"
 #include "core/files/gate.h"
 #include "core/run/stop.h"
+#include "core/save/history.h"
 
 enum { LONGEST_SHOWN_PATH = 200 };
 
@@ -227,13 +228,16 @@ hutch_status files_apply(files *f, const journal_entry *change, hutch_error *err
     return files_report(f, writes ? "write" : "remove", path, error, err);
 }
 
-/* A change that fails is in the journal too: it may have done a part, and fails again in the same way. */
+/* A change that fails is in the journal too: it may have done a part, and fails again in the same way, unless it was
+ * for want of memory. */
 hutch_status files_change(hutch_sandbox *box, journal_entry change, hutch_error *err)
 {
     bool is_at_rest = box->run.phase == PHASE_IDLE || box->run.paused;
     change.time = is_at_rest ? platform_wall_ms() : clock_now_ms(&box->run.clock);
-    hutch_status status =
-        journal_add(&box->journal, &change) ? files_apply(&box->files, &change, err) : fail_memory(err);
+    if (!history_curb(box) || !journal_add(&box->journal, &change))
+        return fail_memory(err);
+    hutch_status status = files_apply(&box->files, &change, err);
+    box->journal.is_full |= status == HUTCH_NO_MEMORY;
     if (status == HUTCH_OK)
         status = state_flush(box, is_at_rest && box->journal.is_full ? FLUSH_CHECKPOINT : FLUSH_EFFECT, err);
     return status;

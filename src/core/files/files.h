@@ -71,7 +71,8 @@ void files_close_all(files *f);
 wasi_error files_handle_stat(files *f, uint32_t fd, wasi_filestat *out);
 wasi_error files_read(files *f, uint32_t fd, uint64_t offset, char *into, size_t len, size_t *count);
 
-/* Writes as much as fits, and fails only if nothing does. A handle that appends ignores `offset`. */
+/* Writes as much as fits the quota, and fails only if nothing does. When memory runs out it fails, having written
+ * *count bytes. A handle that appends ignores `offset`. */
 wasi_error files_write(files *f, uint32_t fd, uint64_t offset, bytes data, size_t *count);
 wasi_error files_resize(files *f, uint32_t fd, uint64_t size);
 

@@ -23,7 +23,10 @@ void gate_note(const view *v, const char *format, ...)
     va_start(args, format);
     buf_vprintf(&text, format, args);
     va_end(args);
-    output_note(v->box, buf_bytes(&text));
+    if (text.failed)
+        stop_run(v->box, STOP_HOST_FAILED);
+    else
+        output_note(v->box, buf_bytes(&text));
     buf_free(&text);
 }
 

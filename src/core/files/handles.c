@@ -210,13 +210,10 @@ wasi_error files_write(files *f, uint32_t fd, uint64_t offset, bytes data, size_
     }
     if (data.len > furthest - offset)
         data.len = (size_t)(furthest - offset);
-    size_t written = content_write(c, offset, data);
-    if (!written)
-        return WASI_ENOMEM;
+    *count = content_write(c, offset, data);
     f->usage.bytes += c->size - old_size;
     node_mark_modified(f, h->node);
-    *count = written;
-    return WASI_OK;
+    return *count == data.len ? WASI_OK : WASI_ENOMEM;
 }
 
 wasi_error files_resize(files *f, uint32_t fd, uint64_t size)

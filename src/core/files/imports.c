@@ -78,7 +78,7 @@ static wasi_error transfer(const view *v, const guest_memory *memory, const uint
                             given.len < INT32_MAX - total ? given.len : (guest_pointer)(INT32_MAX - total) };
         size_t count = 0;
         wasi_error error = transfer_part(v, memory, (uint32_t)args[0], args[3] + total, part, writes, &count);
-        if (error && !total)
+        if (error && (!total || error == WASI_ENOMEM))
             return error;
         total += count;
         if (error || count < given.len)
@@ -307,6 +307,8 @@ int32_t file_import_invoke(const guest_import *import, hutch_sandbox *box, const
     if (box->run.stop)
         return WASI_ECANCELED;
     int32_t error = import->handle(box, memory, args);
+    if (error == WASI_ENOMEM) /* a replay would not meet it, so the script must not go on from it */
+        stop_run(box, STOP_HOST_FAILED);
     if (box->files.quotas_hit)
         note_quota(box);
     return error;

@@ -159,7 +159,7 @@ static wasi_error locate_by_steps(const view *v, bytes path, last_part last, loc
 wasi_error view_locate(const view *v, bytes path, last_part last, location *out)
 {
     wasi_error error = path_check(path);
-    if (error)
+    if (error || (error = tree_prepare(v->f)))
         return error;
     go_to_root(out);
     out->slash = false;

@@ -114,13 +114,19 @@ static wasi_error make_mount_point(files *f, bytes path, int64_t now_ms)
     return error;
 }
 
+static hutch_status whose_fault(wasi_error error)
+{
+    bool is_systems = error == WASI_EMFILE || error == WASI_ENFILE || error == WASI_EIO;
+    return error == WASI_ENOMEM ? HUTCH_NO_MEMORY : is_systems ? HUTCH_SYSTEM : HUTCH_INVALID;
+}
+
 static hutch_status make_mount_points(hutch_sandbox *box, int64_t now_ms, hutch_error *err)
 {
     for (size_t i = 0; i < box->mounts.count; i++) {
         bytes path = box->mounts.list[i].path;
         wasi_error error = make_mount_point(&box->files, path, now_ms);
         if (error)
-            return fail(err, HUTCH_INVALID, "cannot mount at %s: %s", path.ptr, wasi_error_words(error));
+            return fail(err, whose_fault(error), "cannot mount at %s: %s", path.ptr, wasi_error_words(error));
     }
     return HUTCH_OK;
 }
@@ -206,7 +212,7 @@ static hutch_status open_root(hutch_sandbox *box, mount *m, const char *host_pat
     int32_t root;
     wasi_error error = platform_folder_open(host_path, &root);
     if (error)
-        return fail(err, HUTCH_INVALID, "cannot mount the folder \"%.400s\" at %.200s: %s", host_path, m->path.ptr,
+        return fail(err, whose_fault(error), "cannot mount the folder \"%.400s\" at %.200s: %s", host_path, m->path.ptr,
                     wasi_error_words(error));
     m->root = root;
     return authority_add_mount(box->authority, m->path, err);

@@ -145,8 +145,12 @@ wasi_error view_write(const view *v, uint32_t fd, uint64_t offset, bytes data, s
     }
     *count = data.len = data.len > furthest - offset ? (size_t)(furthest - offset) : data.len;
     /* Charged first, since a write that fails may have done a part. */
-    charge(v->f, offset + data.len > old_size ? offset + data.len - old_size : 0, 0);
-    return host_do(v, (host_request){ ASK_WRITE, .file = o, .offset = offset, .data = data }, &o->info);
+    uint64_t new_size = offset + data.len > old_size ? offset + data.len : old_size;
+    charge(v->f, new_size - old_size, 0);
+    error = host_do(v, (host_request){ ASK_WRITE, .file = o, .offset = offset, .data = data }, &o->info);
+    if (error == WASI_ENOSPC && !refresh(v, o) && o->info.size < new_size)
+        refund(v->f, new_size - (o->info.size > old_size ? o->info.size : old_size), 0);
+    return error;
 }
 
 wasi_error view_resize(const view *v, uint32_t fd, uint64_t size)

@@ -10,7 +10,8 @@ static bool append(journal *j, const journal_entry *entry, bool clipped)
 {
     size_t start = j->content.len;
     uint64_t numbers[NUMBERS] = { (uint64_t)entry->time, entry->id, entry->number, entry->check };
-    bytes texts[TEXTS] = { entry->name, clipped ? utf8_clip(entry->data, CLIPPED_BYTES) : entry->data, entry->note };
+    bytes texts[TEXTS] = { entry->name, clipped ? utf8_clip(entry->data, CLIPPED_BYTES) : entry->data,
+                           j->is_full ? utf8_clip(entry->note, CLIPPED_BYTES) : entry->note };
     size_t most = 2 + (NUMBERS + TEXTS) * WIRE_LONGEST_NUMBER + texts[0].len + texts[1].len + texts[2].len;
     char *head = buf_extend(&j->content, most);
     if (!head) {
@@ -43,7 +44,7 @@ bool journal_add(journal *j, const journal_entry *entry)
 {
     if (j->is_replaying)
         return true;
-    if (!j->is_full && j->full_at && j->content.len + entry->data.len > j->full_at) {
+    if (!j->is_full && j->full_at && j->content.len + entry->data.len + entry->note.len > j->full_at) {
         if (!append(j, &(journal_entry){ .kind = ENTRY_FULL }, false))
             return false;
         j->is_full = true;
@@ -51,11 +52,21 @@ bool journal_add(journal *j, const journal_entry *entry)
     if (j->is_full && !entry_logs_file(entry->kind) && (entry_is_in_slice(entry->kind) || entry->kind == ENTRY_RESUME))
         return true;
     bool may_clip = j->is_full && entry->kind != ENTRY_OPTIONS && entry->kind != ENTRY_MOUNTS;
-    if (!append(j, entry, may_clip && entry->data.len > CLIPPED_BYTES))
+    size_t needed = entry->data.len + (entry->kind == ENTRY_ANSWER ? entry->note.len : 0); /* by a replay */
+    if (!append(j, entry, may_clip && needed > CLIPPED_BYTES))
         return false;
     if (j->listener.hear)
         j->listener.hear(j->listener.user, entry);
     return true;
+}
+
+void journal_add_past(journal *j, const journal_entry *entry)
+{
+    if (journal_add(j, entry))
+        return;
+    j->is_full = true;
+    if (j->listener.hear)
+        j->listener.hear(j->listener.user, entry);
 }
 
 bool entry_read(bytes entries, size_t *at, journal_entry *out)

@@ -32,8 +32,8 @@ typedef enum {
     ENTRY_GO_ON = 20,       /* after a pause. time. number: the milliseconds that the run has spent paused */
     ENTRY_OUTPUT = 21,      /* of a stopped run. number: guest_channel; notes are a JSON array. data */
     ENTRY_FILES = 22,       /* what a stopped run changed. data: a snapshot */
-    ENTRY_FULL = 23,        /* from here the history is incomplete: data is clipped, and slices have no entries */
-    ENTRY_BASE = 24,        /* what precedes is kept only for the log. id: the last call's. number: entries dropped */
+    ENTRY_FULL = 23, /* from here the history is incomplete: data and notes are clipped, slices have no entries */
+    ENTRY_BASE = 24, /* what precedes is kept only for the log. id: the last call's. number: entries dropped */
     /* Follows the ENTRY_CALL or ENTRY_RELEASE that the application intercepted. id. number: review_ruling. data: the
      * arguments before a change. The ENTRY_RELEASE of a changed call has the new ones as its data */
     ENTRY_REVIEW = 25,
@@ -102,6 +102,9 @@ static inline bool entry_is_request(const journal_entry *given)
 
 /* False if memory ran out; the journal is then as it was, and what the entry describes must not happen. */
 bool journal_add(journal *j, const journal_entry *entry);
+
+/* For what has happened already. If memory runs out, the history is incomplete, and the listener still hears. */
+void journal_add_past(journal *j, const journal_entry *entry);
 
 /* Reads the entry at *at and moves past it. False at the end, and on what is not an entry. */
 bool entry_read(bytes entries, size_t *at, journal_entry *out);

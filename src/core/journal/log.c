@@ -148,14 +148,16 @@ static void write_script(buf *out, const journal_entry *entry, const ending *end
     write_ending(out, entry, end->word, end);
 }
 
-static bool holds_json(const journal_entry *entry)
+static bool holds_json(buf *out, const journal_entry *entry)
 {
-    return !entry->clipped && json_validate(entry->data, JSON_DEEPEST) == HUTCH_OK;
+    hutch_status soundness = entry->clipped ? HUTCH_INVALID : json_validate(entry->data, JSON_DEEPEST);
+    out->failed |= soundness == HUTCH_NO_MEMORY;
+    return soundness == HUTCH_OK;
 }
 
 static void write_args(buf *out, const journal_entry *entry)
 {
-    if (holds_json(entry))
+    if (holds_json(out, entry))
         buf_add(out, entry->data);
     else
         write_text_or_null(out, entry->data);
@@ -170,7 +172,7 @@ static void write_request(buf *out, const journal_entry *entry, const ending *en
     json_write_string(out, (bytes){ label.ptr, method_len });
     buf_add(out, BYTES(",\"url\":"));
     json_write_string(out, bytes_from(label, method_len + (space != NULL)));
-    bool is_object = bytes_starts(entry->data, BYTES("{")) && holds_json(entry);
+    bool is_object = bytes_starts(entry->data, BYTES("{")) && holds_json(out, entry);
     for (json_scan scan = json_scan_start(is_object ? entry->data : BYTES("{}")); json_scan_next(&scan);) {
         headers = bytes_is(scan.key, "\"headers\"") ? scan.value : headers;
         body = bytes_is(scan.key, "\"body\"") ? scan.value : body;

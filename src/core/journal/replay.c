@@ -21,7 +21,8 @@ struct replay {
     bool follows_ruling;
     bytes slice;
     size_t cursors[ENTRY_KINDS];
-    journal_entry stop; /* of the slice; its kind is 0 if there is none */
+    journal_entry stop;   /* of the slice; its kind is 0 if there is none */
+    bool host_had_failed; /* in the run at hand, when it was recorded */
     const char *divergence;
     hutch_status status;
     hutch_error *err;
@@ -45,6 +46,12 @@ static void need_memory(hutch_sandbox *box, bool had_it)
 {
     if (!had_it)
         box->replay->status = fail_memory(box->replay->err);
+}
+
+/* A host that fails now says nothing about the journal. */
+static void check_host(hutch_sandbox *box)
+{
+    need_memory(box, box->run.stop != STOP_HOST_FAILED || box->replay->host_had_failed);
 }
 
 /* Slices */
@@ -93,6 +100,7 @@ static void open_slice(hutch_sandbox *box)
         else if (!entry_is_in_slice(entry.kind))
             break;
     }
+    p->host_had_failed |= p->stop.id == STOP_HOST_FAILED;
     p->slice = (bytes){ p->entries.ptr + start, p->at - start };
     memset(p->cursors, 0, sizeof p->cursors);
 }
@@ -127,7 +135,7 @@ static void act_resume(hutch_sandbox *box, const journal_entry *entry)
     bool fits = is_answer ? answer && answer->id == entry->id && answer->answer == entry->number
                           : is_start || entry->number == MESSAGE_CONTINUE || entry->number == MESSAGE_STOP;
     open_slice(box);
-    if (is_start && !box->guest)
+    if (is_start && !box->guest && box->replay->status == HUTCH_OK)
         box->replay->status = guest_new(box, &box->guest, box->replay->err);
     if (box->guest && expect(box, fits && is_start == (r->phase == PHASE_STARTING), "the journal is out of order")) {
         if (entry->number == MESSAGE_STOP)
@@ -238,9 +246,10 @@ static void take_output(hutch_sandbox *box, const journal_entry *entry)
               : entry->number == CHANNEL_STDERR ? &result->err
                                                 : &result->notes;
     buf_reset(to);
-    if (to != &result->notes || json_validate(entry->data, 1) == HUTCH_OK)
+    hutch_status soundness = to == &result->notes ? json_validate(entry->data, 1) : HUTCH_OK;
+    if (soundness == HUTCH_OK)
         buf_add(to, entry->data);
-    need_memory(box, !to->failed);
+    need_memory(box, !to->failed && soundness != HUTCH_NO_MEMORY);
 }
 
 static void take_files(hutch_sandbox *box, bytes changes)
@@ -289,16 +298,17 @@ static void act_end(hutch_sandbox *box, const journal_entry *end)
         catch_up(box, false);
         expect(box, r->stop || r->guest_state == GUEST_DONE, "the script does not end where it ended");
         run_conclude(box, end->time);
+        check_host(box);
         expect(box, r->result->status == end->number && (uint32_t)r->result->exit_code == end->id,
                "the run ends with another status");
         expect(box, result_hash(r->result) == end->check, "the run gives another value or other output");
     }
-    if (!p->divergence) {
+    if (!p->divergence && p->status == HUTCH_OK) {
         hand_over_take(p, r->result);
         r->result = NULL;
     }
     run_discard(box);
-    p->is_skipping = false;
+    p->is_skipping = p->host_had_failed = false;
 }
 
 static void act_start(hutch_sandbox *box, const journal_entry *entry, size_t entry_at)
@@ -344,6 +354,7 @@ static void act_in_run(hutch_sandbox *box, const journal_entry *entry)
         r->clock.away_ms = (int64_t)(entry->number < (uint64_t)entry->time ? entry->number : 0);
         r->is_after_pause = true;
     } else if (entry->kind == ENTRY_STOP && entry->id <= STOP_LAST) {
+        box->replay->host_had_failed |= entry->id == STOP_HOST_FAILED;
         stop_run(box, (stop_reason)entry->id);
     }
 }
@@ -380,7 +391,7 @@ static void act(hutch_sandbox *box, const journal_entry *entry, size_t entry_at)
     else if (entry->kind == ENTRY_START)
         act_start(box, entry, entry_at);
     else if (entry->kind == ENTRY_FILE_WRITE || entry->kind == ENTRY_FILE_REMOVE)
-        files_apply(&box->files, entry, NULL);
+        need_memory(box, files_apply(&box->files, entry, NULL) != HUTCH_NO_MEMORY);
     else if (box->run.phase != PHASE_IDLE)
         act_in_run(box, entry);
 }
@@ -432,6 +443,7 @@ static void act_all(hutch_sandbox *box)
     for (size_t at = p->at; p->status == HUTCH_OK && entry_read(p->entries, &p->at, &entry); at = p->at) {
         box->journal.content.len = p->at; /* a result lists only the calls up to here */
         act(box, &entry, at);
+        check_host(box);
         if (p->divergence && p->status == HUTCH_OK)
             p->status =
                 fail(p->err, HUTCH_DIVERGED,

@@ -120,13 +120,18 @@ static decision weigh_call(authority *auth, const tool *t, const json *args, adm
     if (authority_has_expired(auth, why))
         return (decision){ .verdict = VERDICT_DENY };
     for (const layer *l = auth->first; l; l = l->next)
-        gate_weigh(l->gate, t, args);
+        gate_weigh(l->gate, t, args, auth->deadline_ns);
     authority_lock(auth);
     decision d = decide_call(auth, t, how, why);
     if (d.verdict == VERDICT_ALLOW && charges && !charge(auth, t, args))
         d = gate_out_of_memory(t, why);
     authority_unlock(auth);
     return d;
+}
+
+void authority_set_deadline(authority *auth, uint64_t cpu_ns)
+{
+    auth->deadline_ns = cpu_ns;
 }
 
 decision authority_admit_call(authority *auth, const tool *t, const json *args, admission how, buf *why)

@@ -52,6 +52,9 @@ typedef enum {
     ADMIT_AGAIN,    /* nor any `limit`: it was charged before a crash, and is not charged twice */
 } admission;
 
+/* For the calls decided from now on: past this platform_cpu_ns(), each condition is undecided. 0 is never. */
+void authority_set_deadline(authority *auth, uint64_t cpu_ns);
+
 /* Decides a call whose arguments have passed the schema, and charges the ledger if and only if it is allowed.
  * Otherwise appends to `why` what the model should read. If it cannot finish, the verdict is to deny. */
 decision authority_admit_call(authority *auth, const tool *t, const json *args, admission how, buf *why);

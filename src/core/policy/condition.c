@@ -1,6 +1,7 @@
 #include "core/policy/condition.h"
 
 #include "core/base/utf8.h"
+#include "core/platform.h"
 #include "core/policy/address.h"
 #include "core/policy/glob.h"
 
@@ -100,6 +101,8 @@ static bool look_up_and_test(const comparison *c, bool wanted, condition_input *
 
 static bool comparison_is_sure(const comparison *c, bool wanted, condition_input *input)
 {
+    if (input->deadline_ns && platform_cpu_ns() > input->deadline_ns)
+        return false;
     size_t slot = c->subject->id % COUNT(input->known);
     if (input->known[slot] != c->subject || c->test == TEST_EXISTS)
         return look_up_and_test(c, wanted, input);
@@ -109,6 +112,7 @@ static bool comparison_is_sure(const comparison *c, bool wanted, condition_input
 void condition_input_start(condition_input *input, const json *args)
 {
     input->args = args;
+    input->deadline_ns = 0;
     for (size_t i = 0; i < COUNT(input->known); i++)
         input->known[i] = NULL;
 }
@@ -219,5 +223,8 @@ static void explain_part(const condition *c, bool wanted, condition_input *input
 void condition_explain(const condition *c, bool wanted, condition_input *input, buf *out)
 {
     size_t explained = 0;
-    explain_part(c, wanted, input, &explained, out);
+    if (input->deadline_ns && platform_cpu_ns() > input->deadline_ns)
+        buf_add_text(out, "the run's CPU time ran out before that could be decided");
+    else
+        explain_part(c, wanted, input, &explained, out);
 }

@@ -58,6 +58,7 @@ typedef struct condition {
 /* The arguments of one call, and the values already looked up in them. */
 typedef struct {
     const json *args;
+    uint64_t deadline_ns; /* past this platform_cpu_ns(), nothing is sure; 0 for never */
     const subject *known[8];
     scalar values[8];
 } condition_input;

@@ -104,10 +104,11 @@ static bool condition_is_met(const binding *b, rule_kind kind, condition_input *
     return !b->condition || condition_is_sure(b->condition, grants, input) == grants;
 }
 
-void gate_weigh(gate *g, const tool *t, const json *args)
+void gate_weigh(gate *g, const tool *t, const json *args, uint64_t deadline_ns)
 {
     g->tool = t;
     condition_input_start(&g->input, args);
+    g->input.deadline_ns = deadline_ns;
     for (rule_kind kind = 0; kind < RULE_KINDS; kind++) {
         binding **end = &g->met[kind];
         for (binding *b = g->by_tool[t->index].of_kind[kind]; b; b = b->next) {

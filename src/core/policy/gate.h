@@ -14,7 +14,7 @@ gate *gate_new(arena *a, const policy *p, bool only_restricts, const tools *all,
 void gate_free(gate *g);
 
 /* A decision has two halves. The first reads only the arguments, which may be large, and needs no lock. */
-void gate_weigh(gate *g, const tool *t, const json *args);
+void gate_weigh(gate *g, const tool *t, const json *args, uint64_t deadline_ns);
 
 /* The second reads the ledger, under its lock. `account` is the tool's. Unless it allows, it appends to `why`. */
 decision gate_decide(gate *g, const ledger_account *account, admission how, buf *why);

@@ -46,6 +46,7 @@ struct authority {
     uint64_t expires;   /* the earliest, or 0 */
     mount_point *mounts;
     bool exempts_tools_folder;
+    uint64_t deadline_ns;
 };
 
 void authority_lock(const authority *auth);

@@ -1,4 +1,5 @@
 #include "core/base/mem.h"
+#include "core/platform.h"
 #include "core/policy/accounts.h"
 #include "core/policy/glob.h"
 
@@ -41,9 +42,11 @@ void ledger_release(ledger *l)
 
 void ledger_lock(ledger *l)
 {
+    enum { SPINS_BEFORE_NAP = 4096 }; /* by then the holder is probably waiting for a core */
     while (atomic_exchange_explicit(&l->locked, true, memory_order_acquire))
-        while (atomic_load_explicit(&l->locked, memory_order_relaxed))
-            continue;
+        for (unsigned spins = 1; atomic_load_explicit(&l->locked, memory_order_relaxed); spins++)
+            if (spins % SPINS_BEFORE_NAP == 0)
+                platform_nap(0);
 }
 
 void ledger_unlock(ledger *l)

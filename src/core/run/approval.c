@@ -24,7 +24,9 @@ static void write_pending(const broker *b, buf *out)
         buf_printf(out, "%s{\"id\":\"%s\",\"tool\":", c == b->waiting.first ? "" : ",", id_of(c, id));
         json_write_string(out, call_name(c));
         buf_add_text(out, ",\"args\":");
-        buf_add(out, json_validate(call_args(c), JSON_DEEPEST) == HUTCH_OK ? call_args(c) : BYTES("null"));
+        hutch_status soundness = json_validate(call_args(c), JSON_DEEPEST);
+        out->failed |= soundness == HUTCH_NO_MEMORY; /* nobody may be asked about a call without its arguments */
+        buf_add(out, soundness == HUTCH_OK ? call_args(c) : BYTES("null"));
         buf_add_text(out, ",\"rule\":");
         if (call_rule(c).len)
             json_write_string(out, call_rule(c));
@@ -158,10 +160,14 @@ hutch_status hutch_reject(hutch_sandbox *box, const char *id, const char *reason
 hutch_status hutch_settle(hutch_sandbox *box, const char *id, const char *value, size_t len, hutch_error *err)
 {
     bytes text = { value, len };
-    if (len > box->limits.value_bytes || json_validate(text, (size_t)box->limits.value_depth + 1) != HUTCH_OK)
+    hutch_status status =
+        len > box->limits.value_bytes ? HUTCH_INVALID : json_validate(text, (size_t)box->limits.value_depth + 1);
+    if (status == HUTCH_NO_MEMORY)
+        return fail_memory(err);
+    if (status != HUTCH_OK)
         return fail(err, HUTCH_INVALID, "the value must be JSON within the limits value_mb and value_depth");
     call *c = find_pending(&box->broker, id);
-    hutch_status status = c && call_is_request(c) ? fetch_check_settlement(text, err) : HUTCH_OK;
+    status = c && call_is_request(c) ? fetch_check_settlement(text, err) : HUTCH_OK;
     if (status != HUTCH_OK || (status = rule_on(box, id, RULING_SETTLED, NULL, &c, err)) != HUTCH_OK)
         return status;
     if (c->in_doubt && !call_is_request(c))

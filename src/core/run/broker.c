@@ -7,6 +7,7 @@
 
 enum {
     LONGEST_NAME = 512,
+    MOST_ABANDONED = 10000,
     ANSWERS_WORTH_DELIVERING = 8 << 20, /* past this many bytes of answers, no more calls go out first */
 };
 
@@ -185,6 +186,8 @@ bool broker_hand_out(hutch_sandbox *box, int64_t now_ms)
             has_event = true;
         }
         buf_free(&why);
+        if (!has_event)
+            stop_if_due(box, clock_now_ms(&box->run.clock));
     }
     return has_event;
 }
@@ -199,6 +202,8 @@ static void abandon(broker *b, call *c)
 {
     call_dequeue(&b->in_flight, c);
     c->awaited = false;
+    buf_reset(&c->data);
+    call_enqueue(&b->abandoned, c);
     buf_add(&b->to_abandon, key_of(&c->id));
 }
 
@@ -272,10 +277,15 @@ void broker_end_run(hutch_sandbox *box, int64_t now_ms)
     const call_queue *unanswered[] = { &b->in_flight, &b->waiting, &b->approved };
     for (size_t i = 0; i < COUNT(unanswered); i++)
         for (const call *c = unanswered[i]->first; c; c = c->next)
-            journal_add(&box->journal, &(journal_entry){ ENTRY_ABANDON, .time = now_ms, .id = c->id });
+            journal_add_past(&box->journal, &(journal_entry){ ENTRY_ABANDON, .time = now_ms, .id = c->id });
     drop_unsent(b);
     review_close(box);
     arena_free(&b->outgoing);
+    while (b->abandoned.count > MOST_ABANDONED) {
+        call *oldest = b->abandoned.first;
+        broker_claim(box, oldest);
+        call_free(oldest);
+    }
     while (b->in_flight.first)
         abandon(b, b->in_flight.first);
     b->asked_this_run = 0;
@@ -299,15 +309,15 @@ hutch_status broker_find_owed(hutch_sandbox *box, uint64_t id, call **out, hutch
         return fail(err, HUTCH_BAD_STATE, "a callback may not use its own sandbox; wait until hutch_step() returns");
     *out = map_find(&box->broker.owed, key_of(&id));
     if (!*out)
-        return fail(err, HUTCH_INVALID, "call %llu was never handed out, or has been answered", (unsigned long long)id);
+        return fail(err, HUTCH_INVALID, "call %llu was never handed out, has been answered, or was abandoned long ago",
+                    (unsigned long long)id);
     return HUTCH_OK;
 }
 
 bool broker_claim(hutch_sandbox *box, call *c)
 {
     map_remove(&box->broker.owed, key_of(&c->id));
-    if (c->awaited)
-        call_dequeue(&box->broker.in_flight, c);
+    call_dequeue(c->awaited ? &box->broker.in_flight : &box->broker.abandoned, c);
     return c->awaited;
 }
 

@@ -69,7 +69,8 @@ call *call_dequeue(call_queue *queue, call *c);
 typedef struct {
     call_queue asked, in_flight, answered;
     call_queue waiting, approved; /* for a ruling; for their turn after one */
-    map owed;                     /* in flight, or abandoned and not yet replied to */
+    call_queue abandoned;         /* and not yet replied to. Only the latest are kept */
+    map owed;                     /* in flight or abandoned */
     buf to_abandon;               /* ids that the application is yet to hear are abandoned */
     uint64_t last_id;
     uint64_t asked_this_run;

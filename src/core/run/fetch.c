@@ -43,7 +43,7 @@ static bool allows_host(hutch_sandbox *box, const request *r)
 static hutch_status find_request(hutch_sandbox *box, uint64_t id, call **out, hutch_error *err)
 {
     hutch_status status = broker_find_owed(box, id, out, err);
-    if (status == HUTCH_OK && !call_is_request(*out))
+    if (status == HUTCH_OK && (*out)->tool != &fetch_tool)
         return fail(err, HUTCH_INVALID, "%llu is a tool call, and not a request", (unsigned long long)id);
     return status;
 }

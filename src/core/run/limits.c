@@ -53,3 +53,10 @@ hutch_status hutch_limits_resolve(hutch_limits *limits, hutch_error *err)
     }
     return status;
 }
+
+size_t limits_most_items(const hutch_limits *limits)
+{
+    enum { BYTES_AN_ITEM = 16, ALWAYS_ALLOWED = 1 << 20 };
+    size_t most = (size_t)(limits->value_bytes / BYTES_AN_ITEM);
+    return most > ALWAYS_ALLOWED ? most : ALWAYS_ALLOWED;
+}

@@ -52,7 +52,7 @@ void output_note(hutch_sandbox *box, bytes text)
 /* The application parses the value, so a guest that was taken over must not be able to make it malformed. */
 static void set_value(hutch_sandbox *box, bytes text)
 {
-    if (text.len > box->limits.value_bytes) {
+    if (text.len > box->limits.value_bytes || json_has_more_items(text, limits_most_items(&box->limits))) {
         stop_run(box, STOP_VALUE);
         return;
     }

@@ -4,6 +4,7 @@
 #include "core/files/snapshot.h"
 #include "core/run/approval.h"
 #include "core/run/drive.h"
+#include "core/run/inputs.h"
 #include "core/run/output.h"
 #include "core/run/stop.h"
 #include "core/save/history.h"
@@ -111,9 +112,8 @@ hutch_status hutch_start(hutch_sandbox *box, const hutch_run *given, hutch_error
         return status;
     if (request.lang > HUTCH_LANG_SH || request.flags & ~(uint32_t)HUTCH_RUN_PROGRAM)
         return fail(err, HUTCH_INVALID, "hutch " HUTCH_VERSION " does not know this `lang` or these `flags`");
-    if ((!request.code && request.code_len) || (!request.input && request.input_len) ||
-        (!request.args && request.arg_count))
-        return fail(err, HUTCH_INVALID, "`code`, `input` or `args` is NULL, but its length is not 0");
+    if ((status = inputs_check_run(&request, err)) != HUTCH_OK)
+        return status;
     if (!history_tidy(box))
         return fail_memory(err);
     if ((status = audit_flush(box, err)) != HUTCH_OK || (status = state_flush(box, FLUSH_CHECKPOINT, err)) != HUTCH_OK)
@@ -155,7 +155,7 @@ static void replace_guest(hutch_sandbox *box)
 {
     guest_free(box->guest);
     box->guest = NULL;
-    journal_add(&box->journal, &(journal_entry){ .kind = ENTRY_RESET });
+    journal_add_past(&box->journal, &(journal_entry){ .kind = ENTRY_RESET });
     output_note(box, BYTES("The sandbox was reset, so the variables and functions of this and earlier runs are gone. "
                            "Files are kept, and calls already made still count."));
 }
@@ -174,7 +174,9 @@ static void resume(hutch_sandbox *box, guest_message message, uint64_t id, bytes
     clock_leave_guest(&r->clock);
     r->offered = (bytes){ 0 };
     if (outcome != RESUME_RETURNED || state >= GUEST_BROKEN || (message == MESSAGE_STOP && state != GUEST_DONE)) {
-        stop_run(box, outcome == RESUME_OUT_OF_STACK ? STOP_STACK : STOP_CRASH);
+        stop_run(box, outcome == RESUME_OUT_OF_STACK ? STOP_STACK
+                      : outcome == RESUME_NO_ROOM    ? STOP_HOST_FAILED
+                                                     : STOP_CRASH);
         replace_guest(box);
         state = GUEST_DONE;
     }
@@ -204,6 +206,13 @@ static void record_outcome(hutch_sandbox *box)
     box->journal.is_full |= !recorded;
 }
 
+static void stop_if_result_is_damaged(hutch_sandbox *box)
+{
+    const hutch_result *result = box->run.result;
+    if (result->value.failed || result->error.failed || result->notes.failed)
+        stop_run(box, STOP_HOST_FAILED);
+}
+
 void run_conclude(hutch_sandbox *box, int64_t now_ms)
 {
     run *r = &box->run;
@@ -211,8 +220,7 @@ void run_conclude(hutch_sandbox *box, int64_t now_ms)
     bool made_calls = box->broker.asked_this_run > 0;
     broker_end_run(box, now_ms);
     files_close_all(&box->files);
-    if (result->value.failed || result->error.failed || result->notes.failed)
-        stop_run(box, STOP_HOST_FAILED);
+    stop_if_result_is_damaged(box);
     if (r->stop) {
         if (!box->replay)
             record_outcome(box);
@@ -231,14 +239,14 @@ void run_conclude(hutch_sandbox *box, int64_t now_ms)
     journal_entry end = { ENTRY_END, .time = now_ms, .id = (uint32_t)result->exit_code, .number = result->status };
     end.data = buf_bytes(&result->error);
     end.check = result_hash(result);
-    box->journal.is_full |= !journal_add(&box->journal, &end);
+    journal_add_past(&box->journal, &end);
     box->state.cpu_since_image_ns += r->clock.cpu_ns;
     r->phase = PHASE_ENDING;
 }
 
 void run_tell_of_stop(hutch_sandbox *box)
 {
-    journal_add(&box->journal, &(journal_entry){ ENTRY_RESUME, .number = MESSAGE_STOP });
+    journal_add_past(&box->journal, &(journal_entry){ ENTRY_RESUME, .number = MESSAGE_STOP });
     stop_allow_tidying(box);
     resume(box, MESSAGE_STOP, box->run.stop == STOP_MEMORY, (bytes){ 0 });
 }
@@ -272,7 +280,9 @@ static void give_result_take(hutch_sandbox *box, hutch_result *result)
 static bool pause_run(hutch_sandbox *box)
 {
     run *r = &box->run;
-    lines_add_mark(box, "pause");
+    stop_if_result_is_damaged(box);
+    if (!r->stop)
+        lines_add_mark(box, "pause");
     audit_keep_up(box, false);
     if (r->stop)
         return false;

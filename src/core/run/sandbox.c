@@ -7,6 +7,7 @@
 #include "core/files/application.h"
 #include "core/journal/log.h"
 #include "core/run/fetch.h"
+#include "core/run/inputs.h"
 #include "core/run/query.h"
 #include "core/run/stop.h"
 #include "core/save/history.h"
@@ -192,7 +193,7 @@ static hutch_status configure(hutch_sandbox *box, const hutch_options *given, hu
     hutch_status status = read_sized(&options, sizeof options, given, "hutch_options", err);
     if (status == HUTCH_OK && options.flags & ~(uint64_t)(HUTCH_WITHOUT_VARIABLES | HUTCH_INTERCEPT))
         status = fail(err, HUTCH_INVALID, "hutch " HUTCH_VERSION " does not know these `flags`");
-    if (status == HUTCH_OK)
+    if (status == HUTCH_OK && (status = inputs_check_options(&options, err)) == HUTCH_OK)
         status = read_limits(box, options.limits, err);
     if (status == HUTCH_OK)
         status = read_tools(box, &options, err);

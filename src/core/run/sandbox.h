@@ -28,7 +28,7 @@ typedef enum {
     STOP_STACK,
     STOP_INTERRUPT,
     STOP_CRASH,
-    STOP_HOST_FAILED, /* the host ran out of memory or entropy */
+    STOP_HOST_FAILED, /* the host ran out of memory, threads or entropy */
     STOP_UNRECORDED,  /* the state could not be written */
     STOP_UNAUDITED,   /* the audit stream could not be written */
     STOP_LAST = STOP_UNAUDITED,
@@ -119,6 +119,9 @@ bool sandbox_before_effect(hutch_sandbox *box);
 /* The limits, environment and time zone, into the journal and back out of it. */
 bool sandbox_record_options(hutch_sandbox *box);
 hutch_status sandbox_apply_options(hutch_sandbox *box, const journal_entry *options, hutch_error *err);
+
+/* An item of a few bytes in JSON takes about 70 in a tree, so value_mb also bounds how many a value has. */
+size_t limits_most_items(const hutch_limits *limits);
 
 /* The start of the build's id. */
 uint64_t sandbox_build_number(void);

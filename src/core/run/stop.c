@@ -94,7 +94,14 @@ void stop_run(hutch_sandbox *box, stop_reason reason)
     stop_reason earlier = box->replay ? replay_stop_at(box, step) : STOP_NONE;
     r->stop = earlier ? earlier : reason;
     cut_off_after(box, GRACE_MS);
-    journal_add(&box->journal, &(journal_entry){ ENTRY_STOP, .id = reason, .number = step });
+    journal_add_past(&box->journal, &(journal_entry){ ENTRY_STOP, .id = reason, .number = step });
+}
+
+uint64_t stop_cpu_deadline(const hutch_sandbox *box)
+{
+    const run_clock *clock = &box->run.clock;
+    uint64_t allowed_ns = box->limits.cpu_ms * NS_PER_MS;
+    return clock->slice_from_ns + (clock->cpu_ns < allowed_ns ? allowed_ns - clock->cpu_ns : 0);
 }
 
 bool stop_is_from_outside(stop_reason reason)
@@ -150,6 +157,11 @@ bool sandbox_may_grow(hutch_sandbox *box, uint64_t new_size)
     return new_size <= box->limits.memory_bytes;
 }
 
+void sandbox_host_failed(hutch_sandbox *box)
+{
+    stop_run(box, STOP_HOST_FAILED);
+}
+
 static void write_reason(buf *out, stop_reason reason, const hutch_limits *limits)
 {
     const double mb = 1 << 20;
@@ -184,9 +196,9 @@ static void write_reason(buf *out, stop_reason reason, const hutch_limits *limit
         break;
     case STOP_VALUE:
         buf_printf(out,
-                   "The script's value is past the limit on the size of a value (value_mb = %g). Return a summary, or "
-                   "a part of it.",
-                   (double)limits->value_bytes / mb);
+                   "The script's value is past the limit on the size of a value (value_mb = %g, or %zu items in all). "
+                   "Return a summary, or a part of it.",
+                   (double)limits->value_bytes / mb, limits_most_items(limits));
         break;
     case STOP_SCRIPT:
         buf_printf(out,
@@ -202,7 +214,7 @@ static void write_reason(buf *out, stop_reason reason, const hutch_limits *limit
         buf_add_text(out, "The application interrupted the script.");
         break;
     case STOP_HOST_FAILED:
-        buf_add_text(out, "The script was stopped because the host ran out of memory or entropy.");
+        buf_add_text(out, "The script was stopped because the host ran out of memory, threads or entropy.");
         break;
     case STOP_UNRECORDED:
         buf_add_text(out, "The script was stopped because the sandbox's state could not be written down.");

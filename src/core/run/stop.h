@@ -12,7 +12,7 @@ void clock_go_on(run_clock *clock);
 /* Milliseconds since 1970, which never go back during a run. */
 int64_t clock_now_ms(const run_clock *clock);
 
-/* The CPU clock runs between these two. */
+/* The CPU clock runs between these two: while the guest computes, and while the core checks its calls. */
 void clock_enter_guest(run_clock *clock);
 void clock_leave_guest(run_clock *clock);
 
@@ -24,6 +24,9 @@ void sandbox_call_out(hutch_sandbox *box, void (*function)(void *), void *arg);
 
 /* The first reason stands. */
 void stop_run(hutch_sandbox *box, stop_reason reason);
+
+/* While the CPU clock runs: the platform_cpu_ns() at which the run's time is up. */
+uint64_t stop_cpu_deadline(const hutch_sandbox *box);
 
 /* Whether its cause is something other than what the guest did. */
 bool stop_is_from_outside(stop_reason reason);

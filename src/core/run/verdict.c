@@ -3,15 +3,48 @@
 #include "core/run/fetch.h"
 #include "core/run/stop.h"
 
+enum { QUICK_TO_DECIDE = 4096 }; /* bytes of arguments */
+
+typedef struct {
+    hutch_sandbox *box;
+    call *call;
+    const char *unread; /* why the application could not say what the tool is */
+    bool charges;
+    weighing *found;
+    buf *why;
+} inquiry;
+
 void explain_too_big(buf *why, const char *what, bytes name, size_t len, const hutch_limits *limits)
 {
     buf_printf(why, "%s %.*s: %zu bytes is past the limit on the size of a value (value_mb = %g).", what,
                BYTES_ARG(name), len, (double)limits->value_bytes / (1 << 20));
 }
 
-/* Returns MESSAGE_VALUE if the call is fit for the policy to decide. Leaves *args NULL if they cannot be read. */
-static guest_message check_call(hutch_sandbox *box, call *c, bytes text, json **args, buf *why)
+static call_verdict refuse_items(hutch_sandbox *box, call *c, buf *why)
 {
+    buf_printf(why,
+               "The arguments are too large for %.*s: they have more than %zu items in all, which is past the limit on "
+               "the size of a value (value_mb = %g). Send the data in pieces.",
+               BYTES_ARG(call_name(c)), limits_most_items(&box->limits), (double)box->limits.value_bytes / (1 << 20));
+    buf_reset(&box->broker.label);
+    buf_add_text(&box->broker.label, "@ ");
+    c->answer = MESSAGE_TOO_BIG;
+    return CALL_INVALID;
+}
+
+/* Room for the largest tree that a script may send, with as much again for the schema's defaults. */
+static size_t room_for_checking(const hutch_limits *limits)
+{
+    uint64_t room = 2 * (limits->value_bytes + (uint64_t)limits_most_items(limits) * sizeof(json));
+    return room < SIZE_MAX ? (size_t)room : SIZE_MAX;
+}
+
+/* Returns MESSAGE_VALUE if the call is fit for the policy to decide. Leaves *args NULL if they cannot be read. */
+static guest_message check_call(const inquiry *q, bytes text, json **args)
+{
+    hutch_sandbox *box = q->box;
+    const call *c = q->call;
+    buf *why = q->why;
     arena *scratch = &box->broker.scratch;
     bytes name = call_name(c);
     if (text.len > box->limits.value_bytes) {
@@ -21,15 +54,14 @@ static guest_message check_call(hutch_sandbox *box, call *c, bytes text, json **
     }
     hutch_error err;
     hutch_status parsed = json_parse(scratch, text, (size_t)box->limits.value_depth, args, &err);
-    c->tool = tools_find(box->tools, name);
     if (!c->tool)
         tools_explain_unknown(box->tools, name, why);
     else if (parsed != HUTCH_OK)
         buf_printf(why, "Bad arguments for %.*s: %s", BYTES_ARG(name), err.message);
     else if ((*args)->type != JSON_OBJECT)
         buf_printf(why, "%.*s takes one object of named arguments, or nothing.", BYTES_ARG(name));
-    else if (tool_check_args(c->tool, *args, scratch, &err) != HUTCH_OK)
-        buf_add_text(why, err.message);
+    else if (q->unread || tool_check_args(c->tool, *args, scratch, &err) != HUTCH_OK)
+        buf_add_text(why, q->unread ? q->unread : err.message);
     else
         return MESSAGE_VALUE;
     return MESSAGE_BAD_CALL;
@@ -40,11 +72,14 @@ static admission admission_of(const call *c)
     return c->in_doubt ? ADMIT_AGAIN : c->id ? ADMIT_APPROVED : ADMIT_NEW;
 }
 
-static call_verdict weigh_call(hutch_sandbox *box, call *c, bytes text, bool charges, bytes *rule, buf *why)
+static call_verdict weigh_call(const inquiry *q, bytes text)
 {
+    hutch_sandbox *box = q->box;
+    call *c = q->call;
+    buf *why = q->why;
     broker *b = &box->broker;
     json *args = NULL;
-    c->answer = check_call(box, c, text, &args, why);
+    c->answer = check_call(q, text, &args);
     if (args)
         json_write(&b->args, args);
     if (c->answer != MESSAGE_VALUE || b->args.failed)
@@ -55,9 +90,9 @@ static call_verdict weigh_call(hutch_sandbox *box, call *c, bytes text, bool cha
                    c->tool->name.ptr);
         return CALL_DENIED;
     }
-    decision decided = charges ? authority_admit_call(box->authority, c->tool, args, admission_of(c), why)
-                               : authority_decide_call(box->authority, c->tool, args, admission_of(c), why);
-    *rule = decided.rule;
+    decision decided = q->charges ? authority_admit_call(box->authority, c->tool, args, admission_of(c), why)
+                                  : authority_decide_call(box->authority, c->tool, args, admission_of(c), why);
+    q->found->rule = decided.rule;
     return call_verdict_of(decided.verdict);
 }
 
@@ -74,18 +109,42 @@ static void explain_review(const review *r, const call *c, weighing *found, buf 
     }
 }
 
+/* A recursive schema takes up to half a megabyte of stack, and the script chooses how much. */
+static void weigh(void *arg)
+{
+    const inquiry *q = arg;
+    hutch_sandbox *box = q->box;
+    call *c = q->call;
+    const review *r = &box->broker.review;
+    bytes text = r->ruling == REVIEW_CHANGED ? buf_bytes(&r->data) : call_args(c);
+    bool is_large = text.len > QUICK_TO_DECIDE;
+    authority_set_deadline(box->authority, is_large ? stop_cpu_deadline(box) : 0);
+    if (is_large && json_has_more_items(text, limits_most_items(&box->limits)))
+        q->found->verdict = refuse_items(box, c, q->why);
+    else if (call_is_request(c))
+        q->found->verdict = fetch_weigh(box, c, text, admission_of(c), &q->found->rule, q->why);
+    else
+        q->found->verdict = weigh_call(q, text);
+}
+
 bool verdict_find(hutch_sandbox *box, call *c, weighing *out, buf *why)
 {
     broker *b = &box->broker;
     const review *r = &b->review;
     bool needs_review = r->is_on && r->state == REVIEW_NONE && !c->is_reviewed && !c->in_doubt;
-    bytes text = r->ruling == REVIEW_CHANGED ? buf_bytes(&r->data) : call_args(c);
-    *out = (weighing){ 0 };
+    inquiry q = { box, c, .charges = !needs_review && r->ruling != REVIEW_DENIED, out, why };
+    hutch_error err;
+    c->tool = tools_find(box->tools, call_name(c));
+    if (c->tool && !c->tool->is_read && tool_read(c->tool, &err) != HUTCH_OK && !c->tool->mistake)
+        q.unread = err.message; /* read here, as that may call the application */
+    *out = (weighing){ CALL_INVALID };
     buf_reset(&b->args);
-    out->verdict = call_is_request(c)
-                       ? fetch_weigh(box, c, text, admission_of(c), &out->rule, why)
-                       : weigh_call(box, c, text, !needs_review && r->ruling != REVIEW_DENIED, &out->rule, why);
+    b->scratch.cap = room_for_checking(&box->limits);
+    clock_enter_guest(&box->run.clock);
+    if (!platform_call_with_stack(weigh, &q))
+        b->args.failed = true;
     arena_free(&b->scratch);
+    clock_leave_guest(&box->run.clock);
     if (r->ruling)
         explain_review(r, c, out, why);
     return !needs_review || out->verdict != CALL_ALLOWED || b->args.failed;

@@ -80,3 +80,8 @@ bool history_tidy(hutch_sandbox *box)
     bool is_due = box->journal.is_full || journal_end(&box->journal) > box->limits.history_bytes;
     return !is_due || box->run.phase != PHASE_IDLE || history_fold(box);
 }
+
+bool history_curb(hutch_sandbox *box)
+{
+    return journal_end(&box->journal) / 2 <= box->limits.history_bytes || history_tidy(box);
+}

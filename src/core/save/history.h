@@ -11,3 +11,6 @@ bool history_fold(hutch_sandbox *box);
 
 /* Lets the journal grow by the limit before it is full. */
 void history_make_room(hutch_sandbox *box);
+
+/* The same, but only at twice the limit. For the application's changes, which may come by the thousand with no run. */
+bool history_curb(hutch_sandbox *box);

@@ -162,9 +162,12 @@ static void read_run_numbers(hutch_sandbox *box, wire *w)
     box->broker.asked_this_run = wire_number_to(w, INT64_MAX);
 }
 
-static bool is_json_or_empty(const buf *text, size_t depth)
+/* False when memory runs out. */
+static bool expect_json_or_nothing(wire *w, const buf *text, size_t depth)
 {
-    return text->len == 0 || json_validate(buf_bytes(text), depth) == HUTCH_OK;
+    hutch_status status = text->len ? json_validate(buf_bytes(text), depth) : HUTCH_OK;
+    wire_expect(w, status == HUTCH_OK);
+    return status != HUTCH_NO_MEMORY;
 }
 
 static bool read_run(hutch_sandbox *box, wire *w, run_phase phase)
@@ -182,8 +185,10 @@ static bool read_run(hutch_sandbox *box, wire *w, run_phase phase)
         if (parts[i]->failed)
             return false;
     }
-    wire_expect(w, (box->guest || phase == PHASE_STARTING) && is_json_or_empty(&r->result->value, JSON_DEEPEST + 1) &&
-                       is_json_or_empty(&r->result->notes, 1));
+    wire_expect(w, box->guest || phase == PHASE_STARTING);
+    if (!expect_json_or_nothing(w, &r->result->value, JSON_DEEPEST + 1) ||
+        !expect_json_or_nothing(w, &r->result->notes, 1))
+        return false;
     broker *b = &box->broker;
     return read_queue(&b->asked, w, false) && read_queue(&b->waiting, w, false) && read_queue(&b->approved, w, false) &&
            read_queue(&b->answered, w, true);

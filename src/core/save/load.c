@@ -188,8 +188,9 @@ static hutch_status load_without_variables(hutch_sandbox *box, saved *s, hutch_e
     journal_entry entry;
     for (size_t at = 0; status == HUTCH_OK && journal_read(&box->journal, &at, &entry);) {
         in_run = entry.kind == ENTRY_START || (in_run && entry.kind != ENTRY_END);
-        if (at > files_at && !entry.clipped && (entry.kind == ENTRY_FILE_WRITE || entry.kind == ENTRY_FILE_REMOVE))
-            files_apply(&box->files, &entry, NULL);
+        if (at > files_at && !entry.clipped && (entry.kind == ENTRY_FILE_WRITE || entry.kind == ENTRY_FILE_REMOVE) &&
+            files_apply(&box->files, &entry, NULL) == HUTCH_NO_MEMORY)
+            status = fail_memory(err);
     }
     journal_entry end = { ENTRY_END, .time = platform_wall_ms(), .id = 1, .number = HUTCH_RAN_ERROR };
     end.data = BYTES("The run was dropped when the sandbox was loaded without its variables.");

@@ -7,7 +7,7 @@
 
 #include <stdlib.h>
 
-enum { MOST_NAMES_LISTED = 20 };
+enum { MOST_NAMES_LISTED = 20, LARGEST_SCHEMA = 4 << 20, LONGEST_DESCRIPTION = 1 << 20 };
 
 struct tools {
     arena arena;
@@ -43,6 +43,8 @@ static hutch_status refuse_name(bytes name, hutch_error *err)
 static hutch_status parse_schema(arena *a, const char *text, const json **out, hutch_error *err)
 {
     json *parsed = NULL;
+    if (text && strnlen(text, LARGEST_SCHEMA + 1) > LARGEST_SCHEMA)
+        return fail(err, HUTCH_INVALID, "it is larger than its limit of %d MB", LARGEST_SCHEMA >> 20);
     hutch_status status = text ? json_parse(a, bytes_of(text), JSON_DEEPEST, &parsed, err) : HUTCH_OK;
     *out = parsed;
     return status;
@@ -68,6 +70,9 @@ static hutch_status read_details(arena *a, hutch_tool given, tool *t, hutch_erro
         return status;
     t->timeout_ms = given.timeout_ms;
     t->description = bytes_of(given.description);
+    if (t->description.len > LONGEST_DESCRIPTION)
+        return fail(err, HUTCH_INVALID, "the description of %s is larger than its limit of %d MB", t->name.ptr,
+                    LONGEST_DESCRIPTION >> 20);
     if (!(t->description.ptr = arena_copy(a, t->description)))
         return fail_memory(err);
     hutch_error cause;
