@@ -1,13 +1,15 @@
 # The targets in tests/fuzz, as two programs: one for the core and one for the guest. Each is built twice. mutate-NAME
 # reuses the tests' sanitized objects. fuzz-NAME is compiled by clang, which nothing else needs, and has libFuzzer.
-set(fuzz_shared tests/fuzz/fuzz.c tests/fuzz/surroundings.c)
+set(fuzz_shared tests/fuzz/extremes.c tests/fuzz/fuzz.c tests/fuzz/surroundings.c)
 file(GLOB fuzz_core CONFIGURE_DEPENDS tests/fuzz/core/*.c)
 file(GLOB fuzz_guest CONFIGURE_DEPENDS tests/fuzz/guest/*.c)
 set_source_files_properties(${fuzz_guest} PROPERTIES COMPILE_OPTIONS "${GUEST_FLAGS}")
 list(APPEND fuzz_guest ${ROOT}/tests/native/fiber.c)
 
-set(core_link platform_wall_ms platform_monotonic_ns platform_cpu_ns platform_nap platform_entropy platform_folder_open)
-set(guest_link ${core_link} malloc calloc realloc free malloc_usable_size fiber_new fiber_free fiber_resume shell_run)
+set(surroundings platform_wall_ms platform_monotonic_ns platform_cpu_ns platform_nap platform_entropy)
+set(core_link ${surroundings} platform_folder_open platform_path_stat platform_path_read_link platform_path_list
+              platform_path_open platform_file_stat platform_file_read)
+set(guest_link ${surroundings} malloc calloc realloc free malloc_usable_size fiber_new fiber_free fiber_resume shell_run)
 list(TRANSFORM core_link PREPEND -Wl,--wrap=)
 list(TRANSFORM guest_link PREPEND -Wl,--wrap=)
 list(APPEND guest_link -Wl,-T,${ROOT}/tests/fuzz/guest/bounded.ld)
@@ -43,19 +45,19 @@ function(clang_compile into folder)
 endfunction()
 
 set(traced -fsanitize=fuzzer-no-link)
-clang_compile(core_objects core.dir SOURCES ${CORE_SOURCES} FLAGS ${traced})
-clang_compile(core_objects core.dir SOURCES ${NATIVE_HOST} ${fuzz_shared} ${fuzz_core})
-clang_compile(guest_objects native_guest.dir SOURCES ${GUEST_SOURCES} ${GUEST_OUT}/tables.c FLAGS ${traced} ${GUEST_FLAGS})
-clang_compile(guest_objects native_core.dir SOURCES ${CORE_SOURCES} ${NATIVE_HOST} FLAGS -DHUTCH_NATIVE_GUEST)
-clang_compile(guest_objects guest.dir SOURCES ${fuzz_shared} ${fuzz_guest} FLAGS -DHUTCH_NATIVE_GUEST ${GUEST_FLAGS})
+clang_compile(core_fuzz_objects core.dir SOURCES ${CORE_SOURCES} FLAGS ${traced})
+clang_compile(core_fuzz_objects core.dir SOURCES ${NATIVE_HOST} ${fuzz_shared} ${fuzz_core})
+clang_compile(guest_fuzz_objects native_guest.dir SOURCES ${GUEST_SOURCES} ${GUEST_OUT}/tables.c FLAGS ${traced} ${GUEST_FLAGS})
+clang_compile(guest_fuzz_objects native_core.dir SOURCES ${CORE_SOURCES} ${NATIVE_HOST} FLAGS -DHUTCH_NATIVE_GUEST)
+clang_compile(guest_fuzz_objects guest.dir SOURCES ${fuzz_shared} ${fuzz_guest} FLAGS -DHUTCH_NATIVE_GUEST ${GUEST_FLAGS})
 
 set(core_archives core_libraries)
 set(guest_archives core_libraries ${NATIVE_LIBRARIES})
 foreach(name core guest)
   list(TRANSFORM ${name}_archives REPLACE "(.+)" "$<TARGET_FILE:\\1>" OUTPUT_VARIABLE archives)
   add_custom_command(OUTPUT fuzz/fuzz-${name} COMMENT "clang: link fuzz-${name}" VERBATIM COMMAND_EXPAND_LISTS
-    DEPENDS ${${name}_objects} ${${name}_archives} embedded_assets $<TARGET_OBJECTS:embedded_assets>
-    COMMAND clang++ ${SANITIZE} -fsanitize=fuzzer -Wl,--gc-sections ${${name}_link} ${${name}_objects} $<TARGET_OBJECTS:embedded_assets> ${archives}
+    DEPENDS ${${name}_fuzz_objects} ${${name}_archives} embedded_assets $<TARGET_OBJECTS:embedded_assets>
+    COMMAND clang++ ${SANITIZE} -fsanitize=fuzzer -Wl,--gc-sections,-u,LLVMFuzzerCustomMutator ${${name}_link} ${${name}_fuzz_objects} $<TARGET_OBJECTS:embedded_assets> ${archives}
             -o fuzz/fuzz-${name})
   add_custom_target(fuzz_${name} DEPENDS ${CMAKE_BINARY_DIR}/fuzz/fuzz-${name})
 endforeach()

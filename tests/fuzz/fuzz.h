@@ -42,6 +42,10 @@ bytes result_part(hutch_result *result, uint32_t part);
  * after `inspect`, if there is one, has seen the event. Waiting takes no time. */
 hutch_result *run_to_result(hutch_sandbox *box, void (*inspect)(const hutch_event *event));
 
+/* extremes.c */
+void replace_part(buf *text, size_t at, size_t len, bytes with);
+bool sometimes_make_extreme(uint64_t *random, buf *text);
+
 /* surroundings.c */
 void surroundings_reset(void);
 void surroundings_wait(uint64_t ms);

@@ -67,13 +67,7 @@ static void mutate(uint64_t *random, bytes words, buf *input)
                 : how == 2 ? some_word(random, words)
                 : how == 3 ? some_part(random, old, 32)
                            : BYTES("");
-    size_t at = (size_t)(gone.ptr - old.ptr);
-    buf changed = { 0 };
-    buf_add(&changed, (bytes){ old.ptr, at });
-    buf_add(&changed, put);
-    buf_add(&changed, bytes_from(old, at + gone.len));
-    buf_free(input);
-    *input = changed;
+    replace_part(input, (size_t)(gone.ptr - old.ptr), gone.len, put);
 }
 
 static void run_with_mutants(const char *path, unsigned long count, bytes words)
@@ -84,7 +78,8 @@ static void run_with_mutants(const char *path, unsigned long count, bytes words)
         buf_reset(&input);
         buf_add(&input, buf_bytes(&seed));
         for (uint64_t changes = i ? 1 + check_random(&random, 3) : 0; changes; changes--)
-            mutate(&random, words, &input);
+            if (!sometimes_make_extreme(&random, &input))
+                mutate(&random, words, &input);
         write_file("last-input", buf_bytes(&input));
         LLVMFuzzerTestOneInput((const uint8_t *)buf_bytes(&input).ptr, input.len);
     }

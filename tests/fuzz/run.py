@@ -88,7 +88,9 @@ def long(target, options):
         "".join('"' + "".join(f"\\x{byte:02x}" for byte in word) + '"\n' for word in seeds.words(target))
     )
     flags = f"-dict=words -artifact_prefix=findings/ -max_len={seeds.LONGEST} -timeout=120 -report_slow_units=120"
-    flags += " -entropic_scale_per_exec_time=1 -print_final_stats=1 -print_funcs=0 -malloc_limit_mb=1000000"
+    flags += (
+        " -len_control=100 -entropic_scale_per_exec_time=1 -print_final_stats=1 -print_funcs=0 -malloc_limit_mb=1000000"
+    )
     command = [options.folder / f"fuzz-{TARGETS[target][0]}", *flags.split(), "corpus", "seeds"]
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
     with (

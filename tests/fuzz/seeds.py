@@ -47,7 +47,7 @@ REGEX_WORDS = (
 # What the source does not spell out.
 WORDS = {
     "policy": '[*] $most $user.domain /** "*" https://*. {"amount":5}',
-    "requests": '\'/tmp/d \'/tmp/d/keys/k /.. \'@fetch /go/ \\u0000 {"$hutch:bytes":"AA=="} {"$hutch:decimal":"1.5"}',
+    "requests": '\'/tmp/d \'/tmp/d/keys/k /.. \'@fetch /go/ /over/e/k /over/d /ro/d /alias /up \\u0000 {"$hutch:bytes":"AA=="} {"$hutch:decimal":"1.5"}',
     "url": "%2e %2f %5c %00 /../ // [::ffff:1.2.3.4] :80 ; *. ** ? # @ xn--",
     "path": r"/** /../ /./ // [!a-z] [a] \* /workspace /tmp /dev",
     "schema": '{"$ref":"#"} #/$defs/a {"$hutch:bytes":"AA=="} {"$hutch:date":"2024-01-01T00:00:00.000Z"} 1e-400',
@@ -119,6 +119,9 @@ def shell():
     for case in shell_cases():
         if not re.search(r"\b(node|jq)\b", case.script):
             yield sections(case.script, *[case.stdin][: len(case.stdin)])
+    # These show that the limits hold.
+    yield from (b"while :; do :; done", b"x=a; while :; do x=$x$x; done", b"f() { f | f & }; f", b"yes > f; sleep 9999")
+    yield b"bc <<< 9^999999"
     yield sections("read -r a b; mapfile -t c; echo $a", "a 'b' $c \\ \t~é\n#")
 
 

@@ -48,11 +48,6 @@ bool __wrap_platform_entropy(void *into, size_t len)
     return true;
 }
 
-wasi_error __wrap_platform_folder_open(const char *host_path, int32_t *root)
-{
-    property_failed(__FILE__, __LINE__, "no input opens a folder of the host");
-}
-
 const char *__asan_default_options(void)
 {
     return "detect_stack_use_after_return=0:allocator_may_return_null=1:max_allocation_size_mb=128:"

@@ -10,6 +10,20 @@
 
 enum { MOST_RUNS = 3, MOST_PAUSES = 3 };
 
+/* It redirects, answers or denies by the path's last letter. The policy still binds. */
+static uint32_t on_file_effect(void *user, hutch_file_effect *effect)
+{
+    char last = effect->path[strlen(effect->path) - 1];
+    if (last == 'X' || last == 'Y')
+        effect->path = last == 'X' ? "/over/alias/k" : "/over/f";
+    effect->data = "x/\0y";
+    effect->data_len = sizeof "x/\0y";
+    return last == 'X' || last == 'Y' ? HUTCH_EFFECT_CHANGE
+           : last == 'A'              ? HUTCH_EFFECT_ANSWER
+           : last == 'N'              ? HUTCH_EFFECT_DENY
+                                      : HUTCH_EFFECT_PASS;
+}
+
 hutch_options application_options(void)
 {
     static const char policy[] = "allow call pay if amount <= 10\nask call pay if amount > 7\n"
@@ -17,7 +31,10 @@ hutch_options application_options(void)
                                  "allow call mail.send\ndeny call mail.send after read /workspace/watched\n"
                                  "allow fetch https://a.invalid/**\nask fetch POST https://a.invalid/**\n"
                                  "deny fetch https://a.invalid/admin/**\n"
-                                 "deny read /tmp/d/keys/**\ndeny write /tmp/d/keys/**\n";
+                                 "deny read /tmp/d/keys/**\ndeny write /tmp/d/keys/**\n"
+                                 "allow read /over/**\nallow write /over/**\ndeny read /over/e/k\nallow read /ro/d/*\n";
+    static const hutch_mount mounts[] = { { sizeof *mounts, HUTCH_MOUNT_OVERLAY, FIXED_FOLDER, "/over" },
+                                          { sizeof *mounts, HUTCH_MOUNT_READ_ONLY, FIXED_FOLDER, "/ro" } };
     static const hutch_tool tools[] = { { sizeof *tools, .name = "pay" },
                                         { sizeof *tools, .name = "mail.send" },
                                         { sizeof *tools, .name = "wipe" } };
@@ -25,7 +42,15 @@ hutch_options application_options(void)
                                          .output_bytes = 8000,   .calls = 20,       .concurrent_calls = 2,
                                          .value_bytes = 2000,    .value_depth = 16, .result_chars = 400,
                                          .files_bytes = 1 << 16, .file_count = 30,  .history_bytes = 1 << 14 };
-    return (hutch_options){ sizeof(hutch_options), &limits, tools, COUNT(tools), policy, sizeof policy - 1 };
+    return (hutch_options){ sizeof(hutch_options),
+                            &limits,
+                            tools,
+                            COUNT(tools),
+                            policy,
+                            sizeof policy - 1,
+                            .mounts = mounts,
+                            .mount_count = COUNT(mounts),
+                            .on_file_effect = on_file_effect };
 }
 
 static void check_event(const hutch_event *event)
@@ -101,6 +126,7 @@ static void check_save(hutch_sandbox *box)
     SAME(bytes_of(err.message), BYTES(""));
     check_same(hutch_log, box, loaded);
     check_same(hutch_pending, box, loaded);
+    check_same(hutch_file_changes, box, loaded);
     hutch_replay(&(hutch_replay_options){ sizeof(hutch_replay_options), options.saved, options.saved_len }, &replayed,
                  &err);
     if (!strstr(err.message, "history_mb"))

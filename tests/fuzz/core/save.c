@@ -75,7 +75,10 @@ static void use(hutch_sandbox *box)
     application_approve_and_resume(box);
     application_run(box,
                     BYTES("call 1 'pay '{\"amount\":1,\"to\":\"z\"}\nyield 1\npath_open 3 0 '/workspace 0 2 0 0 0\n"
+                          "path_open 3 1 '/over/d/g 0 66 0 0 0\nfd_pwrite 5 [a 0 0\n"
                           "fd_readdir 4 8 900 0 0\nfd_pread 5 [12345678 0 0\npath_rename 3 '/workspace/d 3 '/tmp/e"));
+    if (hutch_file_changes(box, &data, NULL) == HUTCH_OK)
+        hutch_data_free(data);
     hutch_file_remove(box, "/tmp/e", NULL);
     if (hutch_describe(box, &data, NULL) == HUTCH_OK)
         hutch_data_free(data);

@@ -28,5 +28,8 @@ hutch_options application_options(void);
 void application_run(hutch_sandbox *box, bytes script);
 void application_approve_and_resume(hutch_sandbox *box);
 
+/* fixed_folder.c: the only host path that can be mounted. */
+#define FIXED_FOLDER "fixed"
+
 /* scripted_guest.c: the guest stops the program if this ever comes into its memory. */
 extern bytes forbidden_to_guest;
