@@ -11,8 +11,11 @@ import json
 import re
 import sys
 from collections.abc import Callable, Iterator
+from itertools import chain
 from random import Random
+from types import SimpleNamespace
 from typing import Any, Literal, Optional
+from unittest.mock import MagicMock
 
 from langchain_core.tools import tool as langchain_tool
 from pydantic import BaseModel
@@ -136,6 +139,11 @@ def programs() -> Observations:
     yield "a program as input", box.execute("return 1", stdin=b"return await echo({a: 2})")
     yield "async", asyncio.run(box.execute_async("return await echo({a: 2})"))
     yield "blank", outcome(box.shell, " ")
+    for steps in (2, 3):
+        yield steps, outcome(amla.Runtime.for_testing(tools_json="", max_steps=steps).execute, "echo a")
+    yield "given None", amla.Sandbox(tools=None, capabilities=None).can_call("a")
+    waiting = amla.Sandbox(tools=box.tools, tool_handler=lambda method, params: asyncio.sleep(0))
+    yield "a coroutine", waiting.execute("return echo().catch((error) => error.message)")
     with box:
         pass
     yield (
@@ -151,6 +159,9 @@ def programs() -> Observations:
 
 
 def authorisations() -> Observations:
+    authority = module("auth").EphemeralAuthority()
+    box = new_sandbox(pca=authority.create_pca().to_cbor(), trusted_authorities=[authority.public_key_hex()])
+    yield "only a token", [box.get_capabilities(), box.execute("return echo().catch((error) => error.message)")]
     random = Random(4)
     for _ in range(25):
         data = [
@@ -221,7 +232,7 @@ def tools() -> Observations:
         tool.get_system_prompt(include_tools=False),
         tool.get_system_prompt_for_separate_tools(),
     ):
-        yield "prompt", re.findall(r"^(?:## .*|### (?:Avail|Limits).*|  - .*|- `(?:plan|bare).*)", prompt, re.MULTILINE)
+        yield "prompt", re.findall(r"^(?:##+ .*|  - .*|- `(?:plan|bare).*)", prompt, re.MULTILINE)
     call = "console.error('e'); return await plan({city: 'Oslo', points: [], order: {}, anything: 1, days: 2})"
     yield (
         "run",
@@ -239,11 +250,22 @@ def tools() -> Observations:
     ):
         yield (
             made.name,
-            [made.args_schema.model_json_schema()["required"], made.invoke(arguments), "plan(" in made.description],
+            [
+                made.args_schema.__name__,
+                made.args_schema.model_json_schema()["required"],
+                made.invoke(arguments),
+                "plan(" in made.description,
+            ],
         )
+    stand_in = MagicMock(last_stderr="e", **{"execute.return_value": "o", "shell.side_effect": ValueError("no")})
+    yield "a stand-in", [repr(amla.SandboxTool(stand_in).execute("1")), repr(amla.SandboxTool(stand_in).shell("a"))]
+    with_method = MagicMock(func=None, _run=plan, args_schema=None, description="Plans")
+    with_method.name = "plan"
     spec = {"name": "a", "description": "A", "parameters": SCHEMA, "input_schema": SCHEMA}
     for made, definitions in (
-        amla.from_langchain([langchain_tool(plan), bare]),
+        amla.from_langchain([langchain_tool("trip")(plan), bare]),
+        amla.from_langchain([SimpleNamespace(func=plan)]),
+        amla.from_langchain([with_method]),
         amla.from_openai([{"type": "function", "function": spec}, {"name": "b"}], {"a": lambda: 1}),
         amla.from_claude([spec, {"name": "b"}]),
     ):
@@ -262,6 +284,20 @@ def audit() -> Observations:
             entry.type,
             [[key, type(value).__name__ if key in varying else value] for key, value in entry.to_dict().items()],
         )
+
+
+def drained() -> Observations:
+    lines = [
+        '{"type": "a", "session_id": "s", "timestamp": "2020-01-01T00:00:00Z"}',
+        "",
+        "junk",
+        '{"timestamp": "2020-01-01T00:00:00"}',
+        '{"type": "b", "timestamp": "never"}',
+    ]
+    for entry in amla.AuditCollector().drain_from_runtime(
+        SimpleNamespace(_drain_audit_buffer=lambda: "\n".join(lines))
+    ):
+        yield entry.type, [entry.session_id, entry.data, entry.timestamp.year == 2020, str(entry.timestamp.tzinfo)]
 
 
 def tokens() -> Observations:
@@ -289,7 +325,7 @@ TOPICS = {
     "programs": programs(),
     "authorisations": authorisations(),
     "tools": tools(),
-    "audit": audit(),
+    "audit": chain(audit(), drained()),
     "tokens": tokens(),
     "new tokens": new_tokens(),
 }

@@ -36,7 +36,14 @@ return shell('nothing').catch((error) => error.message)
 await fetch('https://example.invalid/')
 const a = setTimeout((x) => console.log(x), 1, 'fired'), b = setTimeout(() => console.log('no'), 1); clearTimeout(b); return [a, b]
 let n = 0; const id = setInterval(() => { console.log(++n); if (n === 3) clearInterval(id) }, 1)
-return Param('a').le(1)
+return [Param('a').le(1), Param('a').notIn([1]), Param('a').startsWith('b'), Param('a').endsWith('b'), await __amla__.sleep(1)]
+throw {name: 'Own', message: 'plain'}
+throw {message: 'plain'}
+await fs.readFile('/workspace')
+await fs.readdir('/tmp/a')
+return fs.writeFile('/tools/x', '').catch((error) => error.message.slice(0, 25))
+return Promise.all(['/ENVIRONMENT.md', 'README.md', '/tools/mcp/math.add.md', '/tools/notion/search.md'].map((name) => fs.exists(name)))
+return echo.constructor.name
 """.strip().splitlines()
 
 COMMANDS = r"""

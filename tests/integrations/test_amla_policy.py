@@ -45,11 +45,13 @@ def allowed_by_policy(policy: str, calls: list[tuple[str, Any]]) -> list[bool]:
 @pytest.mark.parametrize("names", [None, NAMES], ids=["by pattern", "with names"])
 def test_a_policy_allows_the_same_calls(names: dict[str, str] | None) -> None:
     random, verdicts = Random(9), []
-    patterns = ["mcp:a", "mcp:a", "mcp:b", "**", "*"] + (["mcp:g/*", "**/c", "x:d", "none"] if names else [])
+    patterns = ["mcp:a", "mcp:a", "mcp:b", "**"] + (["*", "mcp:g/*", "**/c", "x:d", "none"] if names else [])
     fields = [field for field in amla_random.FIELDS if field != "l/1"]
     for _ in range(250):
         capabilities = [capability(random, random.choice(patterns), fields) for _ in range(random.randint(1, 3))]
-        calls = [(random.choice(list(names or "aab")), amla_random.params(random, True)) for _ in range(30)]
+        calls = [
+            (random.choice(list(names or ["a", "a", "b", "g/c"])), amla_random.params(random, True)) for _ in range(30)
+        ]
         try:
             policy = amla.to_policy(capabilities, names)
         except ValueError:

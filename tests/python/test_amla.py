@@ -8,6 +8,7 @@ import re
 import subprocess
 import sys
 import threading
+import time
 import types
 import weakref
 from concurrent.futures import ThreadPoolExecutor
@@ -125,6 +126,28 @@ def test_scripts_cannot_break_the_globals() -> None:
     assert "only /workspace and /tmp can be changed" in box.last_stderr
 
 
+def test_the_commands_outlive_a_hard_stop() -> None:
+    tool = create_sandbox_tool([echo], limits=hutch.Limits(cpu_seconds=0.5))
+    assert "was reset" in tool.execute("'a'.repeat(8e6).indexOf('a'.repeat(1e5) + 'b')").stderr
+    assert tool.run("tool echo --a 1 | jq .a; node -p 'listTools()[0]'", "shell") == "1\necho\n"
+    assert tool.run("return shell.run('tool echo')", "javascript") == "{}\n\n"
+
+
+def test_a_script_can_read_about_its_tools() -> None:
+    schema = {"properties": {"q": {"type": "string", "description": "What to find"}}, "required": ["q"]}
+    tools = [
+        ToolDefinition("notion:search", "Searches", schema),
+        ToolDefinition("..:../x", "\ud800", {"properties": 1}),
+    ]
+    box = Sandbox(tools=tools)
+    assert box.shell("find /tools -type f | sort") == "/tools/README.md\n/tools/__/.._x.md\n/tools/notion/search.md\n"
+    page = box.shell("cat /tools/notion/search.md")
+    assert box.shell("tool --help notion.search") in page
+    assert "What to find" in page
+    assert "await search(" in page
+    assert "/tools/PROVIDER/NAME.md" in box.shell("cat /ENVIRONMENT.md")
+
+
 def test_a_tool_may_have_any_name_and_description() -> None:
     names = ["process", "console", "require", "JSON", "tools", "setTimeout", "__proto__", "9", "a:"]
     box = Sandbox(tools=[ToolDefinition(name, "'\"`\n\\") for name in names], tool_handler=lambda name, params: name)
@@ -168,6 +191,17 @@ def test_under_execute_async_the_handler_runs_on_the_callers_loop_in_order() -> 
 
     assert asyncio.run(main()) == ["0\n", "5\n"]
     assert seen == [(n, threading.get_ident()) for n in range(10)]
+
+
+def test_a_slow_call_that_was_made_is_not_reported_as_denied() -> None:
+    box = Sandbox(
+        tools=[ToolDefinition("slow", "")],
+        tool_handler=lambda name, params: time.sleep(0.3),
+        limits=hutch.Limits(tool_seconds=0.1),
+    )
+    assert box.execute("return await slow()") == "null\n"
+    said = asyncio.run(box.execute_async("return slow().catch((error) => error.message)"))
+    assert re.fullmatch(r"null\n|tool call 'mcp:slow' failed: .* may still take effect.*\n", said)
 
 
 def test_a_cancelled_run_is_audited_and_leaves_the_sandbox_usable() -> None:
@@ -316,6 +350,7 @@ def test_to_policy() -> None:
     ("capabilities", "names", "reason"),
     [
         ([ToolCallCap("stripe/**")], None, r"'stripe/\*\*' has no equivalent.*pass `names`"),
+        ([ToolCallCap("*")], None, "pass `names`"),
         ([ToolCallCap("mcp:*")], None, "pass `names`"),
         ([ToolCallCap("mcp:a\nallow call b")], None, "pass `names`"),
         ([ToolCallCap("**")], {"a": "*"}, "cannot be a tool's name"),

@@ -5,6 +5,7 @@ import builtins
 import json
 import re
 import time
+from types import SimpleNamespace
 from typing import Any
 
 import pytest
@@ -63,12 +64,11 @@ def test_a_token_needs_an_authority_and_an_authority_a_token() -> None:
 
 
 @pytest.mark.parametrize("pattern", ["tool_call:mcp:pay", "tool_call:pay"])
-@pytest.mark.parametrize("options", [{}, {"capabilities": [ToolCallCap("**")]}])
-def test_a_token_holds_on_every_call(pattern: str, options: dict[str, Any], monkeypatch: pytest.MonkeyPatch) -> None:
+def test_a_token_holds_on_every_call(pattern: str, monkeypatch: pytest.MonkeyPatch) -> None:
     authority = EphemeralAuthority()
-    box = sandbox(
-        pca=authority.create_pca([pattern]).to_cbor(), trusted_authorities=[authority.public_key_hex()], **options
-    )
+    token = {"pca": authority.create_pca([pattern]).to_cbor(), "trusted_authorities": [authority.public_key_hex()]}
+    assert "No capability authorizes method 'mcp:pay'" in answer(sandbox(**token), "pay()")
+    box = sandbox(capabilities=[ToolCallCap("**")], **token)
     assert answer(box, "pay()") == "done"
     assert "permission_denied: The PCA does not authorize method 'mcp:send'" in answer(box, "send()")
     assert (box.shell("tool send"), box.can_call("mcp:send")) == ("", False)
@@ -84,6 +84,25 @@ def test_a_token_holds_on_every_call(pattern: str, options: dict[str, Any], monk
 def test_unreadable_shorthand_raises(spec: object) -> None:
     with pytest.raises(ValueError, match="Cannot read the constraint"):
         create_sandbox_tool([pay], constraints={"pay": {"amount": spec}})
+
+
+@pytest.mark.parametrize(
+    "spec", ["!='USD'", '!="USD"', "!=USD,EUR", "!=USD or EUR", "!=US*", "!=null", "==True", "!=1,000"]
+)
+def test_shorthand_does_not_take_an_expression_for_text(spec: str) -> None:
+    with pytest.raises(ValueError, match="Cannot read the constraint"):
+        create_sandbox_tool([pay], constraints={"pay": {"currency": spec}})
+
+
+def test_a_string_is_no_list_of_values() -> None:
+    data = {"method_pattern": "a", "constraints": [{"type": "not_in", "param": "role", "values": "admin"}]}
+    for make in (Param("role").not_in, Param("role").is_in, lambda _: ToolCallCap.from_dict(data)):
+        with pytest.raises(TypeError, match=r"such as \['admin'\]"):
+            make("admin")
+
+
+def test_a_budget_of_none_is_the_default() -> None:
+    assert create_sandbox_tool([pay], max_calls={"pay": None}).sandbox.get_call_counts() == {"cap:method:mcp:pay": 100}
 
 
 def test_a_misspelt_name_or_key_raises() -> None:
@@ -182,6 +201,13 @@ def test_time_and_memory_are_limited(code: str, limits: Limits, name: str) -> No
     assert tool.run("return await pay({amount: 1})", "javascript") == tool.run("tool pay --amount 1", "shell") == "1\n"
 
 
+def test_output_that_a_limit_cut_short_is_not_returned() -> None:
+    box = Sandbox(limits=Limits(output_mb=0.01))
+    with pytest.raises(amla.RuntimeError, match=r"^Runtime error: .*output_mb"):
+        box.shell("seq 100000")
+    assert "output_mb" in box.last_stderr
+
+
 def test_code_input_and_lines_may_be_long() -> None:
     box, text = Sandbox(), "é'x" * 100_000
     assert box.execute(f"return {json.dumps(text)}") == text + "\n"
@@ -262,6 +288,22 @@ def test_a_langchain_tool_keeps_its_name() -> None:
     functions, definitions = from_langchain([Doubler()])
     assert functions[0].__name__ == definitions[0].name == "double"
     assert create_sandbox_tool(functions).run("return await double({n: 2})", "javascript") == "4\n"
+
+
+def test_langchain_tools_do_not_share_a_name() -> None:
+    tools = [SimpleNamespace(name="one", func=lambda: 1), SimpleNamespace(name="two", func=lambda: 2)]
+    functions, _ = from_langchain([*tools, SimpleNamespace(name="other", func=pay)])
+    assert functions[2] is pay
+    assert create_sandbox_tool(functions).run("return [await one(), await two()]", "javascript") == "[1,2]\n"
+
+
+def test_an_async_langchain_tool_keeps_its_name() -> None:
+    async def implementation(n: int) -> int:
+        return 2 * n
+
+    tool = SimpleNamespace(name="double", description="", func=None, coroutine=implementation, _run=pay)
+    assert create_sandbox_tool(from_langchain([tool])[0]).run("return await double({n: 2})", "javascript") == "4\n"
+    assert implementation.__name__ == "implementation"
 
 
 def test_the_audit_has_calls_and_violations() -> None:

@@ -39,7 +39,7 @@ def to_policy(capabilities: Iterable[ToolCallCap], names: Mapping[str, str] | No
     """The same rules, for `hutch.Sandbox(policy=...)`. Raises ValueError for a capability that has no equivalent.
 
     Args:
-        capabilities: Without `names`, each pattern must be `mcp:` and a tool's name, or match every tool.
+        capabilities: Without `names`, each pattern must be `mcp:` and a tool's name, or `**`.
         names: The name in hutch of each registered tool, such as `{"notion:search": "notion.search"}`. With it, any
             pattern will do.
     """
@@ -84,7 +84,7 @@ def _grants(capability: ToolCallCap, names: Mapping[str, str] | None) -> list[_G
 def _tools(pattern: str, names: Mapping[str, str] | None) -> list[str]:
     if names is not None:
         return [ours for theirs, ours in names.items() if method_matches_pattern(call_id(theirs), pattern)]
-    if pattern in ("*", "**"):
+    if pattern == "**":  # but not `*`, which leaves out the names that have a slash
         return [_EVERY_TOOL]
     if pattern.startswith(MCP) and _TOOL_NAME.fullmatch(name := pattern.removeprefix(MCP)):
         return [name]

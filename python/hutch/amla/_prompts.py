@@ -16,11 +16,11 @@ Functions: TypeAlias = Sequence[Callable[..., Any]]
 DEFAULT_MAX_CALLS = 100
 
 JAVASCRIPT = """\
-The code is the body of an async function, so async/await works at the top level.
+The code, in ES2020 or later, is the body of an async function, so async/await works at the top level.
 - A function takes one object: `const data = await toolName({param: "value"});`
 - You see only what you print with console.log(), or return.
-- Do the whole job in one script, with loops or Promise.all, and print only what you need.
-- Variables end with the script, and files last.
+- Batch the whole job in one script, with loops or Promise.all, and print only what you need.
+- Variables end with the script. Use the virtual filesystem for what must last.
 - Virtual filesystem, under /workspace and /tmp: \
 `await fs.writeFile("/workspace/data.json", JSON.stringify(data));`, `await fs.readFile(path)`.
 - `require` has Node's modules. There is no network."""
@@ -33,9 +33,9 @@ The shell is bash, with pipes and the usual utilities: grep, jq, sed, awk, tr, h
 BOTH = f"""\
 Execute code in a secure sandbox.
 
-With language="javascript" it runs JavaScript. {JAVASCRIPT}
+JAVASCRIPT: with language="javascript" it runs JavaScript. {JAVASCRIPT}
 
-With language="shell" it runs shell commands. {SHELL}
+SHELL: with language="shell" it runs shell commands. {SHELL}
 """
 
 ONE_TOOL = f"""\
@@ -52,13 +52,14 @@ The `sandbox` tool runs `code` in a `language`, which is "javascript" or "shell"
 TWO_TOOLS = f"""\
 ## Code Execution Tools
 
-Use `sandbox_js` to call functions and for logic, and `sandbox_shell` to search and reshape files.
-
-### sandbox_js - JavaScript
+### sandbox_js - JavaScript Execution
 {JAVASCRIPT}
 
-### sandbox_shell - Shell
-{SHELL}"""
+### sandbox_shell - Shell Command Execution
+{SHELL}
+
+### When to Use Which Tool
+Use `sandbox_js` to call functions and for logic, and `sandbox_shell` to search and reshape files."""
 
 CODEACT = f"""\
 Act by writing JavaScript in a fenced block. It runs in a sandbox, and you are shown its output.

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timezone
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 
@@ -75,11 +76,10 @@ class AuditCollector:
         self._turn_id += 1
 
     def drain_from_runtime(self, runtime: Runtime) -> list[AuditEntry]:
-        """Takes the entries that the runtime has made since it was last drained."""
+        """Takes the entries that the runtime has made since it was last drained. It skips what is not JSON."""
         config, drained = self._config, []
-        for line in runtime._drain_audit_buffer().splitlines():
-            raw = json.loads(line)
-            head = raw["type"], raw["session_id"], moment(raw["timestamp"])
+        for raw in _objects(runtime._drain_audit_buffer()):
+            head = raw.get("type", "unknown"), raw.get("session_id", ""), _time_of(raw.get("timestamp", ""))
             data = config.custom_enricher(raw) if config.custom_enricher else raw
             drained.append(AuditEntry(*head, data, config.agent_id, config.trace_id, self._turn_id))
             self.add_entry(drained[-1])
@@ -127,3 +127,19 @@ class AuditCollector:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+
+def _objects(lines: str) -> Iterator[dict[str, Any]]:
+    for line in lines.split("\n"):
+        try:
+            yield json.loads(line)
+        except json.JSONDecodeError:
+            continue
+
+
+def _time_of(text: str) -> datetime:
+    """Now, if the text is no time."""
+    for read in (moment, datetime.fromisoformat):
+        with contextlib.suppress(ValueError):
+            return read(text)
+    return datetime.now(timezone.utc)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import math
+import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
@@ -25,6 +26,8 @@ _COMPARISONS = {
     ">": Constraint.gt,
 }
 _STARTS_WITH = "startswith:"
+# Taken as text, `!='USD'`, `!=USD,EUR`, `!=adm*` and `!=null` would pass what they were meant to stop.
+_WORD = re.compile(r"(?!(true|false|null|none)$)[\w./@:+-]+", re.IGNORECASE)
 
 
 def create_sandbox_tool(
@@ -110,7 +113,7 @@ def _parse_string_constraint(param: str, text: str) -> Constraint | None:
     operand = text.removeprefix(sign).strip()
     if (number := _number(operand)) is not None:
         return _COMPARISONS[sign](param, number)
-    return _COMPARISONS[sign](param, operand) if sign in ("==", "!=") and operand[:1] not in "=" else None
+    return _COMPARISONS[sign](param, operand) if sign in ("==", "!=") and _WORD.fullmatch(operand) else None
 
 
 def _number(text: str) -> float | None:

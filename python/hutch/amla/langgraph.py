@@ -12,7 +12,7 @@ from . import _prompts
 from ._names import MCP
 from .capabilities import MethodCapability, ToolCallCap
 from .runtime._bridge import AnyLoop
-from .runtime.wasm import Input, Outcome
+from .runtime.wasm import Input, Outcome, Runtime
 from .sandbox import Sandbox
 from .tools import capability_from_function, tool_from_function
 
@@ -88,16 +88,20 @@ class SandboxTool:
         return (self.shell if language == "shell" else self.execute)(code, stdin=stdin).to_tool_message()
 
     def _result_of(self, run: Callable[..., str], code: str, stdin: Input) -> ExecutionResult:
-        runtime = self.sandbox._runtime
-        take = runtime._take_outcome if runtime else Outcome
-        take()  # one that is left from a direct use of the sandbox
+        self._take_outcome()  # one that is left from a direct use of the sandbox
         try:
             stdout = run(code, stdin=stdin)
         except Exception as problem:
-            outcome = take()
+            outcome = self._take_outcome()
             return ExecutionResult(outcome.stdout, outcome.stderr, error=str(problem) or repr(problem), success=False)
-        outcome = take()
+        outcome = self._take_outcome()
         return ExecutionResult(stdout, outcome.stderr, error=outcome.error, success=outcome.error is None)
+
+    def _take_outcome(self) -> Outcome:
+        """The sandbox may be closed, or be a stand-in that has only the public members."""
+        if isinstance(runtime := getattr(self.sandbox, "_runtime", None), Runtime):
+            return runtime._take_outcome()
+        return Outcome(stderr=self.sandbox.last_stderr)
 
     def as_langchain_tool(self) -> Any:
         """One StructuredTool, which takes `code` and `language`."""
@@ -106,7 +110,7 @@ class SandboxTool:
             return self.run(code, language)
 
         arguments = {"code": "The code to run", "language": "'javascript' or 'shell'"}
-        return _structured("as_langchain_tool", self.name, self._describe(self.description), run, arguments)
+        return _structured(self.name, self._describe(self.description), run, "CodeInput", arguments)
 
     def as_langchain_tools(self) -> list[Any]:
         """Two StructuredTools: `sandbox_js(code)` and `sandbox_shell(command)`."""
@@ -120,8 +124,8 @@ class SandboxTool:
         about_js = self._describe(f"Execute JavaScript code in a secure sandbox. {_prompts.JAVASCRIPT}")
         about_shell = f"Execute shell commands in a secure sandbox. {_prompts.SHELL}"
         return [
-            _structured("as_langchain_tools", "sandbox_js", about_js, javascript, {"code": "The JavaScript to run"}),
-            _structured("as_langchain_tools", "sandbox_shell", about_shell, shell, {"command": "The command to run"}),
+            _structured("sandbox_js", about_js, javascript, "JSInput", {"code": "The JavaScript to run"}),
+            _structured("sandbox_shell", about_shell, shell, "ShellInput", {"command": "The command to run"}),
         ]
 
     def get_tool_descriptions(self) -> str:
@@ -147,14 +151,15 @@ class SandboxTool:
         return _prompts.with_sections(text, sections)
 
 
-def _structured(caller: str, name: str, description: str, func: Callable[..., str], arguments: dict[str, str]) -> Any:
+def _structured(name: str, description: str, func: Callable[..., str], title: str, arguments: dict[str, str]) -> Any:
     try:
         from langchain_core.tools import StructuredTool
         from pydantic import Field, create_model
     except ImportError as problem:
         raise ImportError(
-            f"langchain_core is required for {caller}(). Install with: pip install langchain-core"
+            "langchain_core is required for as_langchain_tool() and as_langchain_tools(). "
+            "Install with: pip install langchain-core"
         ) from problem
     fields: dict[str, Any] = {key: (str, Field(description=text)) for key, text in arguments.items()}
-    model = create_model("Input", **fields)
+    model = create_model(title, **fields)
     return StructuredTool.from_function(func=func, name=name, description=description, args_schema=model)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from .. import Limits
-from ._names import MCP, call_id
+from ._names import MCP
 from .audit import AuditCollector, AuditConfig, AuditEntry
 from .capabilities import MethodCapability, ToolCallCap
 from .runtime.wasm import Input, OnOutput, Runtime, RuntimeConfig, TokenlessConfig, ToolHandler, javascript
@@ -30,7 +30,7 @@ class Sandbox:
     Attributes:
         pca: A token that every call must pass too. It needs `trusted_authorities`, and they need it.
         tools: Each becomes a global in JavaScript, and a name for the `tool` command.
-        capabilities: Left out, they allow the registered tools. An empty list allows nothing.
+        capabilities: An empty list allows nothing. Left out, they allow the registered tools, but beside a token none.
         trusted_authorities: The public keys of those who may issue the token.
         tool_handler: Called with a tool's name, without `mcp:`, and its parameters.
         wasm_path: Must exist, but the guest is always hutch's.
@@ -52,16 +52,15 @@ class Sandbox:
 
     def __post_init__(self) -> None:
         has_token = bool(self.pca or self.trusted_authorities)
-        if isinstance(self.capabilities, _LeftOut):
-            patterns = [call_id(tool.name) for tool in self.tools] if has_token else ["**"]
-            self.capabilities = [MethodCapability(pattern) for pattern in patterns]
+        if isinstance(self.capabilities, _LeftOut | None):
+            self.capabilities = [] if has_token else [MethodCapability("**")]
         config = (RuntimeConfig if has_token else TokenlessConfig)(
             wasm_path=self.wasm_path,
             pca_bytes=self.pca,
             trusted_authorities=self.trusted_authorities,
             capabilities=self.capabilities,
             tool_handler=self._handle,
-            tools_json=json.dumps([tool.to_dict() for tool in self.tools]),
+            tools_json=json.dumps([tool.to_dict() for tool in self.tools or ()]),
             limits=self.limits,
         )
         self._runtime = Runtime(config)
@@ -82,7 +81,7 @@ class Sandbox:
     def execute(self, code: str, on_output: OnOutput = None, stdin: Input = None) -> str:
         """Runs the body of an async function, and returns its stdout. If there is `stdin`, that is the program.
 
-        What the script does wrong is in `last_stderr`, and raises nothing.
+        What the script does wrong is in `last_stderr`, and raises nothing. A limit raises RuntimeError.
         """
         return self._open_runtime()._run(javascript(code, stdin), on_output)
 

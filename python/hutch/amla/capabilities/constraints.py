@@ -103,11 +103,11 @@ class Constraint:
 
     @classmethod
     def is_in(cls, param: str, values: Iterable[Any]) -> Constraint:
-        return cls("in", param, values=list(values))
+        return cls("in", param, values=listed(values))
 
     @classmethod
     def not_in(cls, param: str, values: Iterable[Any]) -> Constraint:
-        return cls("not_in", param, values=list(values))
+        return cls("not_in", param, values=listed(values))
 
     @classmethod
     def starts_with(cls, param: str, prefix: str) -> Constraint:
@@ -233,6 +233,13 @@ class Constraint:
             case "starts_with" | "ends_with" | "contains":
                 return _TEXT_TESTS[self.type](operand_of(other), operand_of(self))
         return self.type in ("exists", "not_exists")
+
+
+def listed(values: Iterable[Any]) -> list[Any]:
+    """`not_in("admin")` would refuse five letters, and pass "admin"."""
+    if isinstance(values, str | bytes):
+        raise TypeError(f"Give a list of values, such as [{values!r}]")
+    return list(values)
 
 
 def operand_of(constraint: Constraint) -> Any:

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field, fields
 from typing import Any, ClassVar, TypeVar
 
-from .constraints import OPERANDS, Constraint, ConstraintError, ConstraintSet
+from .constraints import OPERANDS, Constraint, ConstraintError, ConstraintSet, listed
 from .patterns import method_matches_pattern, pattern_is_subset
 
 TOOL_CALL_CAP_TYPE = "tool-call"
@@ -95,7 +95,8 @@ def _read(data: dict[str, Any]) -> Constraint:
     known = [each.name for each in fields(Constraint)]
     _refuse_unknown(data, known, "a constraint")
     kind = data["type"]
-    made = Constraint(**{**data, "constraints": [_read(each) for each in data.get("constraints") or ()]})
+    parts = [_read(each) for each in data.get("constraints") or ()]
+    made = Constraint(**{**data, "values": listed(data.get("values", ())), "constraints": parts})
     if kind in OPERANDS:
         # `{"type": "starts_with", "value": "/a"}` would otherwise pass every string.
         used = [key for key in known if key in ("type", "param", OPERANDS[kind])]

@@ -1,8 +1,8 @@
 """The host's end of a tool call.
 
 Scripts reach every tool through one hutch tool, since amla's names need not be names in hutch. `on_effect` decides each
-request, in order, and calls the handler. It answers at once if it can, and otherwise leaves the hutch tool to await the
-result, so that such calls overlap. That tool can await only what `on_effect` has left for it.
+request, in order. Under `execute` it calls the handler too, and answers at once if it can. Otherwise it leaves the
+hutch tool to await the result, so that such calls overlap. That tool can await only what `on_effect` has left for it.
 
 A request is `{"id", "params"}`, with the parameters as JSON text, or the `{"argv"}` of the `tool` command. A reply is
 `{"text"}` or `{"error"}`.
@@ -14,7 +14,7 @@ import functools
 import inspect
 import itertools
 import json
-from collections.abc import Awaitable, Callable, Coroutine, Generator, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -28,7 +28,7 @@ from ._events import Events, short_hash
 from ._gate import Gate
 
 if TYPE_CHECKING:
-    from .wasm import RuntimeConfig
+    from .wasm import RuntimeConfig, ToolHandler
 
 Reply: TypeAlias = dict[str, str]
 
@@ -81,17 +81,8 @@ class Bridge:
                 _discard(awaitable)
                 self._conclude(call, error="internal: The run ended before the tool did")
 
-    def on_call(self, effect: Effect) -> Coroutine[Any, Any, None] | None:
+    def on_call(self, effect: Effect) -> None:
         """The part of `on_effect` that is for calls."""
-        if _run.get().is_async:
-            return self._on_the_callers_loop(effect)
-        self._serve(effect)
-        return None
-
-    async def _on_the_callers_loop(self, effect: Effect) -> None:
-        self._serve(effect)
-
-    def _serve(self, effect: Effect) -> None:
         outcome = self._begin(effect.args)
         if isinstance(outcome, dict):
             effect.answer(outcome)
@@ -121,18 +112,21 @@ class Bridge:
             self._gate.charge(call.method, call.params)
         except CapabilityError as denial:
             return self._deny(call, denial)
-        if self._config.tool_handler is None:
+        if (handler := self._config.tool_handler) is None:
             return self._conclude(call, error="unsupported: No tool handler configured")
+        if _run.get().is_async:
+            return call, _on_the_callers_loop(handler, call)
         try:
-            result = self._config.tool_handler(call.method, call.params)
+            result = handler(call.method, call.params)
         except Exception as problem:
             return self._fail(call, problem)
         if not inspect.isawaitable(result):
             return self._succeed(call, result)
-        if _run.get().is_async or isinstance(result, AnyLoop):
+        if isinstance(result, AnyLoop):
             return call, result
         _discard(result)
-        return self._fail(call, "Tool handler returned a coroutine. Use execute_async() to run an async handler.")
+        remedy = "Use execute_async() instead of execute() for async handlers."
+        return self._fail(call, f"Tool handler returned a coroutine for '{call.method}'. {remedy}")
 
     def _read(self, request: dict[str, Any]) -> _Call | str:
         match request:
@@ -179,6 +173,12 @@ class Bridge:
             return {"text": _well_formed(text)}
         subject = f"tool call '{call.method}'" if call.typed_name is None else call.typed_name
         return {"error": _well_formed(f"{subject} failed: {error}")}
+
+
+async def _on_the_callers_loop(handler: ToolHandler, call: _Call) -> Any:
+    """Not in `on_effect`: hutch reports a slow ruling as a denial, and a script may repeat a call that was denied."""
+    result = handler(call.method, call.params)
+    return await result if inspect.isawaitable(result) else result
 
 
 def _well_formed(text: str) -> str:

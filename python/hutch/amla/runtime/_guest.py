@@ -5,14 +5,14 @@ from __future__ import annotations
 import functools
 import json
 import shlex
-from collections.abc import Coroutine, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from ... import Effect, Limits, Sandbox, Tool
 from .._names import call_id, js_name
 from ..tools import ToolDefinition
 from ._bridge import Bridge
+from ._guides import guides
 
 _HOME = "/opt/amla"
 _NODE = "/usr/bin/node"
@@ -30,14 +30,16 @@ reply.catch((error) => ({{ error: error.message }})).then(({{ text, error }}) =>
 """,
 }
 _WRITABLE = ("/workspace/", "/tmp/", "/dev/")
-_SET_UP = f"chmod 555 {_HOME}/bin/*; export PATH={_HOME}/bin:$PATH"
+_SET_UP = f"chmod 555 {_HOME}/bin/*"
+# Each command sets it, since a hard stop resets the shell's variables.
+_PATH = f"PATH={_HOME}/bin:$PATH"
 
 # It takes the program on standard input. Each `node` has a realm of its own, so no variable outlives it.
-RUN_JAVASCRIPT = f"""{_NODE} -e 'await require("{_GLOBALS}").runInput()'"""
+RUN_JAVASCRIPT = f"""{_PATH} {_NODE} -e 'await require("{_GLOBALS}").runInput()'"""
 
 
 def in_fresh_shell(command: str) -> str:
-    return f"bash -c -- {shlex.quote(command)}"
+    return f"{_PATH} bash -c -- {shlex.quote(command)}"
 
 
 @functools.cache
@@ -49,20 +51,19 @@ def open_sandbox(bridge: Bridge, tools: Sequence[ToolDefinition], limits: Limits
     table = {js_name(tool.name): {"id": call_id(tool.name), "description": tool.description} for tool in tools}
     writable = ["/"]  # until it is set up
 
-    def on_effect(effect: Effect) -> Coroutine[Any, Any, None] | None:
+    def on_effect(effect: Effect) -> None:
         if effect.kind == "call":
-            return bridge.on_call(effect)
-        if effect.kind in ("write", "remove", "rename"):
+            bridge.on_call(effect)
+        elif effect.kind in ("write", "remove", "rename"):
             paths = (effect.path, getattr(effect, "to", effect.path))
             if not all(f"{path}/".startswith(tuple(writable)) for path in paths):
                 effect.deny("only /workspace and /tmp can be changed")
-        return None
 
     box = Sandbox(
         [Tool(bridge.finish, "amla", "Internal: use listTools().", {"type": "object"})],
         on_effect=on_effect,
         limits=limits,
-        files={_GLOBALS: _globals_source(), f"{_HOME}/tools.json": json.dumps(table), **_COMMANDS},
+        files={_GLOBALS: _globals_source(), f"{_HOME}/tools.json": json.dumps(table), **_COMMANDS, **guides(tools)},
     )
     box.run(_SET_UP, "sh")
     writable[:] = _WRITABLE

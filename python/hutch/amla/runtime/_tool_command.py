@@ -63,7 +63,7 @@ def parse(words: Sequence[str], tools: Sequence[ToolDefinition]) -> Invocation |
     if first in ("--list", "-l"):
         return _listing(tools, rest[0] if rest else None)
     if first in ("--help", "-h"):
-        return "".join(f"{line}\n" for line in _help(_find(tools, rest[0])))
+        return help_text(_find(tools, rest[0]))
     tool = _find(tools, first, "\nUse 'tool --list' to see available tools.")
     return Invocation(shell_id(tool.name), _params(tool, deque(rest)))
 
@@ -81,6 +81,10 @@ def _listing(tools: Sequence[ToolDefinition], provider: str | None) -> str:
     return "".join(lines) or f"No tools found for provider: {provider}\n"
 
 
+def help_text(tool: ToolDefinition) -> str:
+    return "".join(f"{line}\n" for line in _help(tool))
+
+
 def _help(tool: ToolDefinition) -> Iterator[str]:
     name, required = shell_name(tool.name), _required(tool)
     yield f"Tool: {name}\nDescription: {tool.description}\n"
@@ -94,12 +98,14 @@ def _help(tool: ToolDefinition) -> Iterator[str]:
 
 
 def _properties(tool: ToolDefinition) -> dict[str, dict[str, Any]]:
-    listed = tool.parameters.get("properties") or {}
+    if not isinstance(listed := tool.parameters.get("properties"), dict):
+        return {}
     return {key: schema if isinstance(schema, dict) else {} for key, schema in listed.items()}
 
 
 def _required(tool: ToolDefinition) -> list[str]:
-    return [key for key in _properties(tool) if key in (tool.parameters.get("required") or ())]
+    required = tool.parameters.get("required")
+    return [key for key in _properties(tool) if key in required] if isinstance(required, list) else []
 
 
 def _type(schema: dict[str, Any]) -> str:

@@ -7,7 +7,8 @@ const table = require('./tools.json');
 const define = (name, value) => Object.defineProperty(globalThis, name, { value, writable: true, configurable: true, enumerable: true });
 
 async function toolCall(id, params) {
-  const { text, error } = await tools.amla({ id: `${id}`, params: JSON.stringify(params || {}) ?? '{}' });
+  const reply = tools.amla({ id: `${id}`, params: JSON.stringify(params || {}) ?? '{}' });
+  const { text, error } = await reply.catch(({ message }) => ({ error: `tool call '${id}' failed: ${message}` }));
   if (error !== undefined) throw new Error(error);
   return JSON.parse(text);
 }
@@ -69,7 +70,14 @@ const FILE_OPERATIONS = {
     return { isDirectory, isFile: facts.isFile(), isSymbolicLink: false, modifiedAt: 0, size: isDirectory ? 0 : facts.size };
   },
 };
-const FILE_ERRORS = { __proto__: null, ENOENT: 'File not found', EEXIST: 'Path exists', EACCES: 'Permission denied' };
+const FILE_ERRORS = {
+  __proto__: null,
+  EACCES: 'Permission denied',
+  EEXIST: 'Path exists',
+  EISDIR: 'Not a file',
+  ENOENT: 'File not found',
+  ENOTDIR: 'Not a directory',
+};
 
 // Node's module, but for these seven. Given a callback, they too are Node's.
 const fs = Object.create(nodeFs);
@@ -120,14 +128,14 @@ function Param(param) {
     _param: param,
     ...Object.fromEntries(['le', 'ge', 'lt', 'gt', 'eq', 'ne'].map((type) => [type, builder(type, 'value')])),
     in_: builder('in', 'values'),
-    notIn: builder('not_in', 'values'),
-    startsWith: builder('starts_with', 'prefix'),
-    endsWith: builder('ends_with', 'suffix'),
+    notIn: builder('notIn', 'values'),
+    startsWith: builder('startsWith', 'prefix'),
+    endsWith: builder('endsWith', 'suffix'),
     contains: builder('contains', 'substring'),
   };
 }
 
-const sleep = (delay) => new Promise((resolve) => setTimeout(resolve, delay));
+const sleep = (delay) => new Promise((resolve) => setTimeout(resolve, delay, null));
 
 const globals = {
   fs,
@@ -144,13 +152,13 @@ const globals = {
   __amla__: { toolCall, fs: Object.assign(Object.create(fs), { readDir: fs.readdir }), shell, fetch, sleep, Param },
 };
 for (const [name, value] of Object.entries(globals)) define(name, value);
-for (const [name, { id }] of Object.entries(table)) define(name, (params) => toolCall(id, params));
+for (const [name, { id }] of Object.entries(table)) define(name, async (params) => toolCall(id, params));
 
 function report(error) {
   process.exitCode = 1;
-  if (!(error instanceof Error)) return logError(show(error));
+  if (!(error instanceof Error) && typeof error?.message !== 'string') return logError(show(error));
   const frames = `${error.stack}`.split('\n').filter((line) => line.startsWith('    at ') && line.includes('<input>'));
-  return logError([`${error.name}: ${error.message}`, ...frames].join('\n'));
+  return logError([error.name ? `${error.name}: ${error.message}` : error.message, ...frames].join('\n'));
 }
 
 /** Runs standard input as the body of an async function, and prints what that returns. */

@@ -41,7 +41,7 @@ TOOL_RESULT_CHUNK_SIZE = 2048
 MAX_TOOL_RESULT_SIZE = 10 * 1024 * 1024
 
 _PREVIEW_CHARS = 256
-_FEWEST_STEPS = 2  # one to start a command, and one to end it
+_FEWEST_STEPS = 3  # to start a command, to run it and to end it
 
 
 class RuntimeError(builtins.RuntimeError):
@@ -153,7 +153,10 @@ class Runtime:
         return cls(TokenlessConfig(wasm_path, b"", [], granted, tool_handler, tools_json, max_steps))
 
     def execute(self, command: str, on_output: OnOutput = None, stdin: Input = None) -> str:
-        """Runs a shell command, and returns its stdout. `on_output` gets that a line at a time."""
+        """Runs a shell command, and returns its stdout. `on_output` gets that a line at a time.
+
+        Raises RuntimeError if a limit stops the command, as its output would then look whole.
+        """
         return self._run(_shell(command, stdin), on_output)
 
     async def execute_async(self, command: str, on_output: OnOutput = None, stdin: Input = None) -> str:
@@ -179,9 +182,10 @@ class Runtime:
         def conclude(result: Result) -> str:
             nonlocal outcome
             outcome = _outcome_of(result)
-            if result.status == "limit" and not self._config.limits and len(result.calls) >= self._limits.calls:
-                raise RuntimeError(too_many_steps)
-            return outcome.stdout
+            if result.status != "limit":
+                return outcome.stdout
+            is_out_of_steps = not self._config.limits and len(result.calls) >= self._limits.calls
+            raise RuntimeError(too_many_steps if is_out_of_steps else f"Runtime error: {result.error}")
 
         self._events.add("command_create", **ids, command_preview=preview, command_hash=short_hash(command.text))
         try:
@@ -287,7 +291,7 @@ def _read_token(config: RuntimeConfig) -> _token.Token:
 
 def _read_tools(tools_json: str) -> list[ToolDefinition]:
     try:
-        listed = json.loads(tools_json)
+        listed = json.loads(tools_json or "[]")
         tools = [ToolDefinition.from_dict({**each, "description": each.get("description") or ""}) for each in listed]
     except (ValueError, TypeError, KeyError, AttributeError):
         listed = None

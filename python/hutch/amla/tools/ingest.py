@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
@@ -15,8 +16,16 @@ Ingested: TypeAlias = tuple[list[Function], list[ToolDefinition]]
 
 
 def from_langchain(tools: Sequence[Any]) -> Ingested:
-    """Takes `@tool` functions, `BaseTool` objects and plain functions."""
-    return _unzip(map(_of_langchain, tools))
+    """Takes `@tool` functions, `BaseTool` objects and plain functions.
+
+    A tool's `func` comes back as it is, unless that would give two tools one name. A method gets its tool's name.
+    """
+    functions, definitions = _unzip(map(_of_langchain, tools))
+    names = [func.__name__ for func in functions]
+    return [
+        func if names.count(func.__name__) == 1 else _renamed(func, tool.name, tool.description)
+        for func, tool in zip(functions, definitions, strict=True)
+    ], definitions
 
 
 def from_openai_tools(tools: Sequence[dict[str, Any]], handlers: Mapping[str, Function] | None = None) -> Ingested:
@@ -39,19 +48,23 @@ def _unzip(pairs: Iterable[tuple[Function, ToolDefinition]]) -> Ingested:
 
 
 def _of_langchain(tool: Any) -> tuple[Function, ToolDefinition]:
-    func = next(filter(callable, (*(getattr(tool, name, None) for name in ("func", "coroutine", "_run")), tool)), None)
+    wrapped = getattr(tool, "func", None) or inspect.getattr_static(tool, "coroutine", None)
+    method = None if callable(wrapped) else getattr(tool, "_run", None)
+    func = next(filter(callable, (wrapped, method, tool)), None)
     if func is None:
         raise TypeError(f"Cannot convert tool of type {type(tool).__name__}. Give a function, a @tool or a BaseTool.")
-    name = getattr(tool, "name", None) or getattr(getattr(tool, "func", None) or tool, "__name__", "unknown")
-    description = getattr(tool, "description", None) or tool.__doc__ or ""
-    definition = ToolDefinition(name, first_line(description), _langchain_schema(tool, func))
-    return func if getattr(func, "__name__", None) == name else _renamed(func, name, description), definition
+    name = getattr(tool, "name", None) or getattr(wrapped or tool, "__name__", "unknown")
+    description = getattr(tool, "description", None) or func.__doc__ or ""
+    schema = _langchain_schema(tool) or (object_schema({}, []) if func is method else parameters_schema(func))
+    definition = ToolDefinition(name, first_line(description), schema)
+    is_named = hasattr(func, "__name__") and (func is getattr(tool, "func", None) or func.__name__ == name)
+    return func if is_named else _renamed(func, name, description), definition
 
 
-def _langchain_schema(tool: Any, func: Function) -> dict[str, Any]:
+def _langchain_schema(tool: Any) -> dict[str, Any] | None:
     model = getattr(tool, "args_schema", None)
     if model is None:
-        return parameters_schema(func)
+        return None
     write = getattr(model, "model_json_schema", None) or getattr(model, "schema", None)
     schema = model if isinstance(model, Mapping) else write() if write else object_schema({}, [])
     return {key: value for key, value in schema.items() if key not in ("title", "$defs", "definitions")}
