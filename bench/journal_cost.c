@@ -26,7 +26,8 @@ int main(void)
             asked.name = BYTES("increment");
             asked.data = BYTES("{\"n\":250}");
             if (!journal_add(&j, &asked) ||
-                !journal_add(&j, &(journal_entry){ ENTRY_ANSWER, .time = ms, .id = id, .number = 4, .data = BYTES("251") }) ||
+                !journal_add(
+                    &j, &(journal_entry){ ENTRY_ANSWER, .time = ms, .id = id, .number = 4, .data = BYTES("251") }) ||
                 !journal_add(&j, &(journal_entry){ ENTRY_RESUME, .id = id, .number = 4 }))
                 return 1;
         }

@@ -94,10 +94,10 @@ def needs_loop(value: object) -> bool:
     return hasattr(kind, "__await__") or hasattr(kind, "__anext__")
 
 
-def failure_text(problem: BaseException) -> str:
+def failure_text(problem: BaseException, whose: str = "a tool") -> str:
     """What the script is told. The traceback is for the application alone, in its debug log."""
     if logging := sys.modules.get("logging"):
-        logging.getLogger("hutch").debug("a tool failed", exc_info=problem)
+        logging.getLogger("hutch").debug("%s failed", whose, exc_info=problem)
     try:
         message = str(problem)
     except Exception:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -82,15 +81,3 @@ def ruling_of(effect: Effect, returned: object) -> tuple[int, Any]:
     if returned is None or isinstance(returned, bool):
         return effect._ruling
     raise Error(f"on_effect returned a {type(returned).__name__}; use effect.deny(), effect.answer() or set a field")
-
-
-def reason_for(problem: BaseException) -> str:
-    """What the script is told when `on_effect` raises. The traceback is for the application's debug log."""
-    if logging := sys.modules.get("logging"):
-        logging.getLogger("hutch").debug("on_effect raised", exc_info=problem)
-    try:
-        message = str(problem)
-    except Exception:
-        message = ""
-    text = f"{type(problem).__name__}: {message}" if message else type(problem).__name__
-    return text.encode("utf-8", "backslashreplace").decode()

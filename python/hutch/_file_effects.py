@@ -5,7 +5,8 @@ from __future__ import annotations
 import posixpath
 from collections.abc import Callable, Coroutine, Iterable
 
-from ._effects import ANSWER, CHANGE, DENY, PASS, Effect, OnEffect, reason_for, ruling_of
+from ._driver import failure_text
+from ._effects import ANSWER, CHANGE, DENY, PASS, Effect, OnEffect, ruling_of
 from ._files import content_bytes, path_bytes
 from ._native import Error
 
@@ -18,7 +19,7 @@ def for_machine(on_effect: OnEffect) -> Callable[[str, bytes, bytes | None], Rul
         try:
             return _consult(on_effect, kind, path, to)
         except Exception as problem:
-            return DENY, b"", b"", reason_for(problem).encode()
+            return DENY, b"", b"", failure_text(problem, "on_effect").encode()
 
     return on_file_effect
 

@@ -1,10 +1,9 @@
 /* The file system against Linux's own, on seeded random operations; and what Linux cannot show: quotas, modes, and
- * failed allocations. Links its own allocator in place of the core's. */
+ * failed allocations. */
 #include "core/files/files.h"
 
-#include "core/base/mem.h"
-
 #include "check.h"
+#include "failing_memory.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -12,29 +11,6 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-static long allocations, failing = -1;
-
-void *mem_resize(void *block, size_t size)
-{
-    return allocations++ == failing ? NULL : realloc(block, size ? size : 1);
-}
-
-void *mem_alloc(size_t size)
-{
-    return mem_resize(NULL, size);
-}
-
-void *mem_zalloc(size_t size)
-{
-    void *block = mem_alloc(size);
-    return block ? memset(block, 0, size) : NULL;
-}
-
-void mem_free(void *block)
-{
-    free(block);
-}
 
 static const open_request create = { true, true, .follow = true, .flags = WASI_OPEN_CREATE };
 

@@ -1,34 +1,11 @@
-/* Links its own allocator in place of the core's, to count allocations and to fail each in turn. */
-#include "core/base/mem.h"
-
+/* Counts the policy's allocations, and fails each in turn. */
+#include "failing_memory.h"
 #include "policy_fixture.h"
 
 #include <stdlib.h>
 #include <time.h>
 
 static tools *all;
-static long allocations, failing = -1;
-
-void *mem_resize(void *block, size_t size)
-{
-    return allocations++ == failing ? NULL : realloc(block, size ? size : 1);
-}
-
-void *mem_alloc(size_t size)
-{
-    return mem_resize(NULL, size);
-}
-
-void *mem_zalloc(size_t size)
-{
-    void *block = mem_alloc(size);
-    return block ? memset(block, 0, size) : NULL;
-}
-
-void mem_free(void *block)
-{
-    free(block);
-}
 
 static const char policy[] = "allow call t if c in [\"a\", $customer] and p under \"/x\" and n in $ids\n"
                              "deny call t after call pay.*\n"

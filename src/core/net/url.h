@@ -23,8 +23,8 @@ typedef struct {
 
 /* The parts live in `a`. Refuses, with HUTCH_INVALID and a message for the model: another scheme, userinfo, a host that
  * is not ASCII, a number as a host unless it is a plain IPv4 address, control characters, a backslash before the query,
- * and a path with a "." or ".." segment once %2e, %2f and %5c are decoded. A "*" is refused in the host, and kept in the
- * path. */
+ * and a path with a "." or ".." segment once %2e, %2f and %5c are decoded. A "*" is refused in the host, and kept in
+ * the path. */
 hutch_status url_parse(arena *a, bytes text, url *out, hutch_error *err);
 
 /* The same for a reference such as a Location header, which may be relative to `base` and have plain dot segments. */
