@@ -3,9 +3,9 @@
 const core = binding('core');
 
 const LONGEST_MS = 2 ** 31 - 1;
-// Timers are ordered by a clock that stands still while code runs, and may fall this far behind the real one. So their
-// order does not depend on how busy the machine is. None fires before its real time.
-const SLACK_MS = 20;
+// Timers are ordered by a clock that stands still for this long, so that the order of those started together does not
+// depend on when a millisecond ends. None fires before its real time.
+const STILL_MS = 3;
 
 let heap, byId, immediates, finishedIo, batch, ripe, ticks, referenced, steadyNow;
 let lastId = 0;
@@ -20,7 +20,7 @@ function reset() {
   ripe = undefined;
   ticks = [];
   referenced = 0;
-  steadyNow = 0;
+  steadyNow = -Infinity;
   inUse = false;
 }
 reset();
@@ -80,7 +80,7 @@ function deactivate(task) {
 
 function startTimer(task) {
   const now = core.now();
-  steadyNow = Math.max(steadyNow, now - SLACK_MS);
+  if (now - steadyNow > STILL_MS) steadyNow = now;
   activate(task, { task, order: steadyNow + task.ms, due: now + task.ms, serial: ++lastId, isEarly: ripe === undefined });
   push(task.entry);
   askForTurn();
@@ -93,7 +93,7 @@ function takeDueTask() {
   const othersWait = immediates.length > 0 || finishedIo.length > 0;
   if (ripe === undefined || (!othersWait && !batch.length)) ripe = lastId;
   if (timer && timer.serial <= ripe && timer.due <= core.now()) {
-    steadyNow = Math.max(steadyNow, timer.order);
+    steadyNow = -Infinity;
     pop();
     return timer.task;
   }
