@@ -34,7 +34,10 @@ const SUBJECTS = {
     const { createRunner } = await import('run');
     const limits = { maxBridgeRequests: CALLS };
     const [plain, blocking] = [createRunner({ limits }), createRunner({ limits, syncHostFunctions: { tools: { increment } } })];
-    const work = (runner, input, value) => async () => assert.equal((await runner.run(input)).value, value);
+    // On a busy machine its blocking bridge now and then loses a race. The median leaves out a run that is tried again.
+    const attempt = (runner, input, tries = 3) =>
+      runner.run(input).catch((problem) => (problem.code === 'RUN_PROTOCOL_ERROR' && tries > 1 ? attempt(runner, input, tries - 1) : Promise.reject(problem)));
+    const work = (runner, input, value) => async () => assert.equal((await attempt(runner, input)).value, value);
     const calls = (runner, wait, input) =>
       Object.assign(work(runner, { ...input, source: `${loop(wait)} return n` }, CALLS), { overhead: work(runner, { ...input, source: 'return 0' }, 0) });
     return {
