@@ -1,5 +1,6 @@
 // Drives the page that `make playground` builds.
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
 import { after, afterEach, before, test } from 'node:test';
 import { fileURLToPath } from 'node:url';
 import axe from 'axe-core';
@@ -209,6 +210,12 @@ test('a request that the policy allows still does not leave the page', async () 
   await run(`await fetch("${server.url}index.html")`, `allow fetch ${server.url}**`);
   assert.match(await output(), /the playground has no network/);
   assert.equal(await verdicts(), 'denied');
+});
+
+test('the code that the page offers to copy works', async () => {
+  await open();
+  const code = await page.textContent('#adopt pre');
+  assert.match(execFileSync(process.execPath, ['--input-type=module', '-e', code], { cwd: new URL('../..', import.meta.url), encoding: 'utf8' }), /refunded 25 of ch_2/);
 });
 
 for (const [colorScheme, width] of [['light', 1280], ['dark', 320]]) {
