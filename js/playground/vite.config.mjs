@@ -18,7 +18,6 @@ export default {
   build: {
     outDir: path('../../build/playground'),
     emptyOutDir: true,
-    assetsInlineLimit: 0, // the page's Content-Security-Policy allows no fetch of a data: URL
     reportCompressedSize: false,
     chunkSizeWarningLimit: 1000,
     license: { fileName: 'EDITOR-LICENSES.txt' },

@@ -11,6 +11,8 @@ process.chdir(resolve(import.meta.dirname, '..'));
 
 /** A pack is one download. */
 const PACK_BYTES = 128 << 10;
+/** Vite turns a smaller file into a data: URL, which a Content-Security-Policy may forbid. */
+const LEAST_PACK_BYTES = 4096;
 /** Formats and names, sort orders, time zones, text segmentation, and the character sets of particular languages. */
 const LOCALE_DATA = /^(intl\/|collation\/|zone\/|js\/intl\/segments\/|iconv\/|js\/packages\/multi-byte$)/;
 
@@ -37,7 +39,10 @@ function writeParts() {
   copyFileSync(`${made}/guest/guest.image`, 'dist/parts/image.bin');
   writeFileSync('dist/parts/guest.wasm', addDeadline(readFileSync(`${made}/guest/guest.wasm`)));
   const packs = split(readPack(readFileSync(`${made}/guest/assets.pack`)));
-  for (const { file, assets } of packs) writeFileSync(`dist/parts/${file}`, writePack(assets));
+  for (const { file, assets } of packs) {
+    const pack = writePack(assets);
+    writeFileSync(`dist/parts/${file}`, Buffer.concat([pack], Math.max(pack.length, LEAST_PACK_BYTES)));
+  }
   const url = (file) => `new URL('./parts/${file}', import.meta.url)`;
   return `
     export const stackBytes = ${stackBytes};

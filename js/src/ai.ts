@@ -7,7 +7,7 @@ import { Conversations, markOf, markedIn, stepOf, type Kept } from './ai/convers
 import { inputSchema } from './ai/input.js';
 import { Toolkit } from './ai/toolkit.js';
 import type { Ask, CodeInput, CodeOutput, CodeToolOptions, CodeTools, Run } from './ai/types.js';
-import { describeError } from './checks.js';
+import { describeError, isPlain, noMore, refuse } from './checks.js';
 import { HutchError, Sandbox, type Result, type SandboxOptions } from './index.js';
 
 export type * from './ai/types.js';
@@ -37,6 +37,9 @@ export async function codeTool<Context extends Record<string, unknown> = never>(
   tools: CodeTools,
   options: CodeToolOptions<Context> = {},
 ): Promise<SdkTool<CodeInput, CodeOutput, Context>> {
+  noMore(arguments.length, 2, 'codeTool(tools, options)');
+  // Only its own members are read, and a policy that went unread would allow everything.
+  if (!isPlain(options)) refuse('the options of codeTool()', 'a plain object', options);
   const { name = 'run_code', tenant, conversation, contextSchema, store, idleSeconds, ...given } = options;
   const misplaced = ['tools', 'state', 'variables'].find((key) => key in given);
   if (misplaced) throw new HutchError(`${misplaced} is not an option of codeTool(); tools are its first argument, and sandboxes are kept in \`store\``);

@@ -59,6 +59,11 @@ export function entries(value: unknown, what: string): [string, unknown][] {
   return Object.entries(value as object);
 }
 
+/** Of any realm. */
+export function isPlain(value: unknown): boolean {
+  return classOf(value) === 'Object' && Object.getPrototypeOf(Object.getPrototypeOf(value) ?? value) === null;
+}
+
 /** A misspelt option may be a restriction, so it is never ignored. */
 export function knownKeys(value: unknown, known: readonly string[], what: string): void {
   for (const [key] of entries(value, what)) {
@@ -66,6 +71,11 @@ export function knownKeys(value: unknown, known: readonly string[], what: string
     const meant = known.find((name) => name.toLowerCase() === key.toLowerCase().replaceAll('_', ''));
     throw new HutchError(`there is no "${key}" in ${what}; ${meant ? `did you mean "${meant}"?` : `there are ${known.join(', ')}`}`);
   }
+}
+
+/** Nor is an argument too many. */
+export function noMore(given: number, count: number, usage: string): void {
+  if (given > count) throw new HutchError(`that is an argument too many for ${usage}`);
 }
 
 /** `amount` in the core's units, where 0 asks for the default. */

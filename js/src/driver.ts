@@ -11,6 +11,7 @@ import type { Call, Pending, ResumeOptions } from './types.js';
 import { encode } from './values.js';
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
+const NOT_MADE = 'The call was not made, as the application had stopped the run.';
 
 /** A call or request that has been handed out. Few tools look at `signal`, and making one is not cheap. */
 class Flight implements Call {
@@ -64,7 +65,7 @@ export class Driver {
   /** Without a script, the paused run goes on. */
   run(script: Beginning['script'], { onOutput, signal }: ResumeOptions, cancels = false): Promise<Result> {
     if (this.isInCallback) throw new HutchError('a tool or callback may not run a script in the sandbox that called it; use a child or another sandbox');
-    return this.turns.take(async () => {
+    const task = async () => {
       signal?.throwIfAborted();
       const run = (this.current = new Run(onOutput));
       const onAbort = () => this.stop(run, signal?.reason);
@@ -81,7 +82,8 @@ export class Driver {
         signal?.removeEventListener('abort', onAbort);
         this.current = undefined;
       }
-    });
+    };
+    return this.turns.take(task, signal);
   }
 
   close(): Promise<void> {
@@ -160,6 +162,8 @@ export class Driver {
 
   private handle(run: Run, event: RunEvent): void {
     if (this.line.isClosed) return;
+    // The worker hands these out before it hears of the stop.
+    if (run.stop && (event[0] === 'call' || event[0] === 'effect' || event[0] === 'fetch')) return void this.replies.push(['error', event[1], NOT_MADE]);
     const { context, handlers, onEffect } = this.setup;
     switch (event[0]) {
       case 'call': {

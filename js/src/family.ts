@@ -101,8 +101,9 @@ export class Turns {
   private isTaken = false;
   private readonly waiting: (() => void)[] = [];
 
-  async take<T>(task: () => Promise<T>): Promise<T> {
-    if (this.isTaken) await new Promise<void>((resolve) => this.waiting.push(resolve));
+  /** `signal` gives up the place in the queue. */
+  async take<T>(task: () => Promise<T>, signal?: AbortSignal): Promise<T> {
+    if (this.isTaken) await this.wait(signal);
     this.isTaken = true;
     try {
       return await task();
@@ -111,6 +112,22 @@ export class Turns {
       this.isTaken = next !== undefined;
       next?.();
     }
+  }
+
+  private wait(signal: AbortSignal | undefined): Promise<void> {
+    return new Promise((resolve, reject) => {
+      signal?.throwIfAborted();
+      const go = () => {
+        signal?.removeEventListener('abort', leave);
+        resolve();
+      };
+      const leave = () => {
+        this.waiting.splice(this.waiting.indexOf(go), 1);
+        reject(signal?.reason as Error);
+      };
+      this.waiting.push(go);
+      signal?.addEventListener('abort', leave, { once: true });
+    });
   }
 }
 

@@ -16,21 +16,25 @@ export class Files {
 
   /** The whole content of a file. */
   async read(path: string): Promise<Uint8Array> {
+    check.noMore(arguments.length, 1, 'read(path); for text, use readText(path)');
     return this.#line.ask('readFile', 'read', check.word(path, 'a path'));
   }
 
   /** The same, as UTF-8 text. */
   async readText(path: string): Promise<string> {
+    check.noMore(arguments.length, 1, 'readText(path), which reads UTF-8');
     return decoder.decode(await this.read(path));
   }
 
   /** Makes or replaces a file, and makes the folders above it. Text is written as UTF-8. */
   async write(path: string, data: string | Uint8Array): Promise<void> {
+    check.noMore(arguments.length, 2, 'write(path, data)');
     return this.#line.ask('writeFile', check.word(path, 'a path'), check.content(data, `the content of ${path}`));
   }
 
   /** The names in a folder, in order. */
   async list(path = '/workspace'): Promise<string[]> {
+    check.noMore(arguments.length, 1, 'list(path)');
     const names = await this.#line.ask('readFile', 'list', check.word(path, 'a path'));
     return decoder.decode(names).split('\0').slice(0, -1);
   }
@@ -54,6 +58,7 @@ export class Files {
 
   /** Makes those changes in the host folders. */
   async apply(): Promise<void> {
+    check.noMore(arguments.length, 0, 'apply(), which makes every change');
     return this.#line.ask('applyChanges');
   }
 }

@@ -50,11 +50,13 @@ export class Sandbox {
   }
 
   static async create(options: SandboxOptions = {}): Promise<Sandbox> {
+    check.noMore(arguments.length, 1, 'Sandbox.create(options)');
     return Sandbox.#open(options);
   }
 
   /** Brings a save back. Tools, policy and limits come from `options`, never from the data. */
   static async load(data: Uint8Array, options: SandboxOptions = {}): Promise<Sandbox> {
+    check.noMore(arguments.length, 2, 'Sandbox.load(data, options)');
     return Sandbox.#open(options, check.bytes(data, 'a save'));
   }
 
@@ -83,9 +85,10 @@ export class Sandbox {
 
   /** Runs a script to its end. What the script does wrong is in the result, and rejects nothing. Runs that overlap queue. */
   async run(code: string, options: RunOptions = {}): Promise<Result> {
+    check.noMore(arguments.length, 2, 'run(code, options)');
     if (typeof code !== 'string') check.refuse('code', 'a string', code);
     if (typeof options === 'string') throw new HutchError(`give the language as an option: run(code, {lang: "${options as string}"})`);
-    checkResumeOptions(options, ['lang', 'stdin', 'filename']);
+    checkResumeOptions(options, options?.filename === undefined ? ['lang', 'stdin'] : ['lang', 'stdin', 'filename']);
     const lang = LANGUAGES.indexOf(options.lang ?? 'js');
     if (lang < 0) throw new HutchError(`lang must be "js" or "sh", not "${options.lang}"`);
     const script = {
@@ -115,6 +118,7 @@ export class Sandbox {
 
   /** Lets a pending call be made, if the policy still allows it when the run is resumed. */
   async approve(id: string, by?: string): Promise<void> {
+    check.noMore(arguments.length, 2, 'approve(id, by)');
     return this.#line.ask('approve', check.word(id, "a pending call's id"), check.optional(check.word, by, 'by'));
   }
 
@@ -136,6 +140,7 @@ export class Sandbox {
 
   /** Ends the paused run. Its pending calls are not made. */
   async cancel(): Promise<Result> {
+    check.noMore(arguments.length, 0, 'cancel(), which ends the whole run');
     return this.#driver.run(undefined, {}, true);
   }
 
@@ -148,7 +153,8 @@ export class Sandbox {
   }
 
   /** A copy that shares nothing with this sandbox but its budgets. */
-  fork(): Promise<Sandbox> {
+  async fork(): Promise<Sandbox> {
+    check.noMore(arguments.length, 0, 'fork(); for other rules, use child(policy)');
     return this.#relative(this.#setup, { forkOf: this.#line.box });
   }
 
@@ -157,6 +163,7 @@ export class Sandbox {
    * rules, and draws on this one's budgets. A policy with no `allow` only restricts.
    */
   async child(policy: string): Promise<Sandbox> {
+    check.noMore(arguments.length, 1, 'child(policy)');
     // The parent's token comes with its other rules.
     const credentials = { token: undefined, trustedKeys: undefined, audience: undefined, revoked: undefined };
     const settings = { ...this.#setup.settings, ...credentials, policy: check.text(policy, 'policy') };

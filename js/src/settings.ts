@@ -59,6 +59,7 @@ function variablesOf(env: unknown): string[] {
 
 function mountsOf(mounts: unknown): NonNullable<Settings['mounts']> {
   return check.entries(mounts, 'mounts').map(([path, given]) => {
+    if (typeof given !== 'string' && check.classOf(given) !== 'Object') check.refuse(`the mount at ${path}`, 'a path as a string, or {path, mode}', given);
     if (typeof given !== 'string') check.knownKeys(given, ['path', 'mode'], `the mount at ${path}`);
     const { path: folder, mode = 'ro' } = typeof given === 'string' ? { path: given } : (given as Mount);
     if (!MODES.includes(mode)) throw new HutchError(`the mode of the mount at ${path} must be "ro", "rw" or "overlay", not "${mode}"`);

@@ -63,8 +63,8 @@ export async function issue(secretKey: string, policy: string, options: TokenOpt
   return askAlone('addBlock', true, check.word(secretKey, 'secretKey'), termsOf(policy, options ?? {}, true));
 }
 
-/** The token with one more block, which every effect must pass too. A policy with no `allow` only restricts. */
-export async function narrow(token: string, policy = '', options: TokenOptions = {}): Promise<string> {
+/** The token with one more block, which every effect must pass too. A policy with no `allow`, such as `''`, only restricts. */
+export async function narrow(token: string, policy: string, options: TokenOptions = {}): Promise<string> {
   return askAlone('addBlock', false, check.word(token, 'token'), termsOf(policy, options, false));
 }
 

@@ -190,7 +190,7 @@ export interface RunOptions extends ResumeOptions {
   /** `"js"`, the default, takes TypeScript too. */
   lang?: 'js' | 'sh' | undefined;
   stdin?: string | Uint8Array | undefined;
-  /** Runs the code as node or bash runs a file of this name: it has no value, and an uncaught error also goes to stderr. */
+  /** @internal For the shared cases: runs the code as node or bash runs a file of this name. */
   filename?: string | undefined;
 }
 
@@ -252,6 +252,7 @@ export interface ScriptRecord extends Logged {
   lang: 'js' | 'sh';
   code: string;
   status: Status | null;
+  error: string | null;
   endTime?: number;
 }
 
@@ -264,6 +265,8 @@ export interface FileRecord extends Logged {
   rule: string | null;
   outcome: 'ok' | 'error' | null;
   error: string | null;
+  /** A write was opened for reading too. */
+  reads?: true;
 }
 
 /** Stands for the oldest entries, which the limit on history has dropped. */

@@ -1,5 +1,5 @@
 // Values as JSON, with the tags that docs/values.md lists. They cross exactly, or not at all.
-import { classOf, kindOf } from './checks.js';
+import { classOf, isPlain, kindOf } from './checks.js';
 import { HutchError } from './errors.js';
 
 const NUMBER = /^(-?)(0|[1-9]\d*)(?:\.(\d+))?(?:[eE]([+-]?\d+))?$/;
@@ -106,8 +106,8 @@ class Encoder {
   private holder(value: object): string {
     if (this.holders.includes(value)) this.refuse('is a cycle');
     if (this.holders.push(value) > DEEPEST) this.refuse(`is nested more than ${DEEPEST} deep`);
-    const isPlain = Object.getPrototypeOf(value) === Object.prototype && !('toJSON' in value);
-    const text = isPlain ? this.members(value) : Array.isArray(value) ? this.items(value) : this.instance(value);
+    const isRecord = Object.getPrototypeOf(value) === Object.prototype && !('toJSON' in value);
+    const text = isRecord ? this.members(value) : Array.isArray(value) ? this.items(value) : this.instance(value);
     this.holders.pop();
     return text;
   }
@@ -159,7 +159,9 @@ class Encoder {
     if (['Number', 'String', 'Boolean', 'BigInt'].includes(kind)) return this.value(value.valueOf());
     if (Symbol.iterator in value && (kind !== 'Object' || !Object.keys(value).length)) return this.items(value as Iterable<unknown>);
     // A promise, a Response or a stream has no members, and would pass for an empty object.
-    return kind === 'Object' ? this.members(value) : this.refuse(`is ${kindOf(value)}`);
+    if (kind !== 'Object') this.refuse(`is ${kindOf(value)}`);
+    // So would an instance that has only private fields and getters.
+    return isPlain(value) || Object.keys(value).length ? this.members(value) : this.refuse(`is ${kindOf(value)} with no members of its own and no toJSON()`);
   }
 }
 

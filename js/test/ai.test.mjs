@@ -1,4 +1,4 @@
-// hutch/ai in the SDK's own agent loop. tests/integrations runs this file again, against the SDK's version 6.
+// hutch/ai in the SDK's own agent loop. playground/test/package.test.mjs runs this file again, against the SDK's version 6.
 import assert from 'node:assert/strict';
 import { describe, mock, test } from 'node:test';
 import * as sdk from 'ai';
@@ -90,6 +90,7 @@ describe('scripts', () => {
       scaled: sdk.tool({ inputSchema: z.object({ n: z.number().transform((n) => 100 * n) }), execute: () => 'made' }),
       streams: sdk.tool({ inputSchema: z.object({}), execute: async function* () { yield* ['working', 'done']; } }),
       mcp: sdk.dynamicTool({ inputSchema: z.object({}), execute: () => ({ isError: true, content: [{ type: 'text', text: 'no such row' }] }) }),
+      stamped: sdk.tool({ inputSchema: z.object({ id: z.string().default(() => crypto.randomUUID()) }), execute: () => 'made' }),
       plain: ({ n }) => n + 1,
     };
     const chat = new Chat(await codeTool(tools));
@@ -98,6 +99,7 @@ describe('scripts', () => {
     assert.equal(await chat.say(all), '"4,4,done,2"');
     assert.match(await chat.say('await even({n: 1})'), /error: .*args\.n: must be even/);
     assert.match(await chat.say('await scaled({n: 1})'), /error: .*would change args\.n/);
+    assert.match(await chat.say('await stamped()'), /error: .*the default of args\.id changes/);
     assert.match(await chat.say('await mcp()'), /error: .*no such row/);
   });
 
@@ -134,6 +136,8 @@ describe('scripts', () => {
     await refused(/idleSeconds/, tools, { idleSeconds: 0 });
     await refused(/store must have/, tools, { store: {} });
     await refused(/plain object/, [tools.refund]);
+    for (const unread of [Promise.resolve({ policy: '' }), Object.create({ policy: '' }), null]) await refused(/plain object/, tools, unread);
+    await refused(/ask call refund/, shop({ requireApproval: true }).tools);
     await refused(/tool with execute/, { inBrowser: sdk.tool({ inputSchema: z.object({}) }) });
     await refused(/jsonSchema\(\)/, { bare: { inputSchema: { type: 'object' }, execute() {} } });
   });

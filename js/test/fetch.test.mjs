@@ -46,6 +46,13 @@ test('fetch and curl make the request that was checked', async (t) => {
   assert.equal(seen.at(-1).url, '/away');
 });
 
+test('a request with no body is not sent in chunks', async (t) => {
+  const { origin, seen } = await serve(t);
+  const box = await Sandbox.create({ policy: `allow fetch * ${origin}/echo` });
+  await box.run(`for method in GET POST PROPFIND; do curl -s -X $method ${origin}/echo; done`, SH);
+  assert.deepEqual(seen.map(({ headers }) => [headers['content-length'], headers['transfer-encoding']]), [[undefined, undefined], ['0', undefined], ['0', undefined]]);
+});
+
 test('a name that resolves to a private address needs a rule for that address', async (t) => {
   const { origin, port, seen } = await serve(t);
   t.mock.method(dns, 'lookup', async (name) => (name === 'wiki.test' ? [{ address: '127.0.0.1' }] : assert.fail('no such name')));
@@ -87,7 +94,7 @@ test('certificates are checked', async (t) => {
 
 test('onEffect changes and answers requests, and a pending one is settled', async (t) => {
   const { origin } = await serve(t);
-  const answers = { json: { rate: 1.1 }, whole: new Response('gone', { status: 404, headers: { 'x-a': 'b' } }) };
+  const answers = { json: Promise.resolve({ rate: 1.1 }), whole: new Response('gone', { status: 404, headers: [['x-a', 'b'], ['set-cookie', 'a=1'], ['set-cookie', 'b=2']] }) };
   function onEffect(effect) {
     const name = effect.url.split('/').at(-1);
     if (name in answers) effect.answer(answers[name]);
@@ -97,6 +104,7 @@ test('onEffect changes and answers requests, and a pending one is settled', asyn
   const get = (name) => `var r = await fetch('${origin}/${name}'); [r.status, r.headers.get('x-a'), await r.text()]`;
   assert.deepEqual(await valueOf(box, get('json')), [200, null, '{"rate":1.1}']);
   assert.deepEqual(await valueOf(box, get('whole')), [404, 'b', 'gone']);
+  assert.equal(await valueOf(box, 'r.headers.get("set-cookie")'), 'a=1, b=2');
   assert.equal(JSON.parse((await valueOf(box, get('other')))[2]).body, 'changed');
   await box.settle((await box.run(get('ask'))).pending[0].id, answers.whole);
   assert.deepEqual((await box.resume()).value, [404, 'b', 'gone']);

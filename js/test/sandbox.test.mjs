@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { once } from 'node:events';
 import { test } from 'node:test';
+import { runInNewContext } from 'node:vm';
 import { Decimal, FileError, HutchError, PolicyError, Sandbox, tool } from 'hutch';
 import { z } from 'zod';
 import { deferred, errorOf, SH, valueOf } from './support.mjs';
@@ -42,14 +43,21 @@ test('values cross exactly, both ways', async () => {
 
 test('collections and class instances arrive as data', async () => {
   const row = { gone: undefined, map: new Map([[1, new Set(['a'])]]), url: new URL('http://a.example/'), point: new (class { x = 1 })(), bytes: Buffer.from('abc').subarray(1) };
+  row.empty = [Object.create(null), runInNewContext('({})')];
   const box = await Sandbox.create({ tools: { get: () => row } });
-  assert.deepEqual(await valueOf(box, 'await tools.get()'), { map: { 1: ['a'] }, url: 'http://a.example/', point: { x: 1 }, bytes: new Uint8Array([98, 99]) });
+  assert.deepEqual(await valueOf(box, 'await tools.get()'), { map: { 1: ['a'] }, url: 'http://a.example/', point: { x: 1 }, bytes: new Uint8Array([98, 99]), empty: [{}, {}] });
 });
 
 test('a value that cannot cross is an error that names its path', async () => {
   const cycle = [];
   cycle.push(cycle);
-  for (const bad of [() => 1, Symbol('s'), cycle, '\ud800', { '$hutch:bytes': '' }, Promise.resolve(), new Response(''), new Date(NaN), new Map([[{}, 1]])]) {
+  class Hidden {
+    #cents = 5;
+    get cents() {
+      return this.#cents;
+    }
+  }
+  for (const bad of [() => 1, Symbol('s'), cycle, '\ud800', { '$hutch:bytes': '' }, Promise.resolve(), new Response(''), new Date(NaN), new Map([[{}, 1]]), new Hidden()]) {
     const box = await Sandbox.create({ tools: { get: () => ({ rows: [0, bad] }) } });
     assert.match(await errorOf(box, 'await tools.get()'), /The call was made, but result\.rows\[1\]/);
   }
@@ -71,6 +79,43 @@ test('a Standard Schema is shown and enforced, and may not change what the polic
   assert.match(await errorOf(box, 'await mail.send({to: "nobody"})'), /args\.to: Invalid email/);
   assert.match(await errorOf(box, 'await mail.send({to: "a@b.example", tags: [" x"]})'), /would change args\.tags\[0\]/);
   assert.match(await errorOf(box, 'await mail.send({to: "a@b.example", cc: 1})'), /unknown key "cc"/);
+});
+
+test('a default that changes is never handed over stale', async () => {
+  const inputSchema = z.object({ rows: z.array(z.object({ id: z.string().default(() => crypto.randomUUID()) })), constructor: z.string().default('same') });
+  const box = await Sandbox.create({ tools: { add: { inputSchema, execute: echo } } });
+  assert.match(await errorOf(box, 'await add({rows: [{id: "a"}, {}]})'), /the default of args\.rows\[1\]\.id changes/);
+  assert.deepEqual(await valueOf(box, 'await add({rows: [{id: "a"}]})'), { rows: [{ id: 'a' }], constructor: 'same' });
+  assert.deepEqual(await valueOf(box, 'await add({constructor: "first", rows: []})'), { rows: [], constructor: 'first' });
+});
+
+test('a call that times out while its schema checks it is not made', async () => {
+  const [checked, made] = [deferred(), []];
+  const pay = { timeoutSeconds: 0.02, inputSchema: z.object({}).refine(() => checked.promise), execute: () => made.push('pay') };
+  const box = await Sandbox.create({ tools: { pay } });
+  assert.equal((await box.run('await pay()')).calls[0].outcome, 'timeout');
+  checked.resolve(true);
+  await new Promise(setImmediate);
+  assert.deepEqual(made, []);
+});
+
+test('no call starts once the application has stopped the run', async () => {
+  const [controller, made] = [new AbortController(), []];
+  const box = await Sandbox.create({ tools: { stop: () => controller.abort(), pay: () => made.push('pay') } });
+  await assert.rejects(box.run('await Promise.all([tools.stop(), pay()])', { signal: controller.signal }), { name: 'AbortError' });
+  await assert.rejects(box.run('console.log(1); await pay()', { onOutput: () => assert.fail('enough') }), /enough/);
+  assert.deepEqual(made, []);
+  assert.ok((await box.log()).every(({ tool, outcome }) => tool !== 'pay' || outcome !== 'ok'));
+});
+
+test('a run that is aborted in the queue leaves it at once', async () => {
+  const [held, controller] = [deferred(), new AbortController()];
+  const box = await Sandbox.create({ tools: { hold: () => held.promise } });
+  const [first, second, third] = [box.run('var all = [await hold()]'), box.run('all.push(2)', { signal: controller.signal }), box.run('[...all, 3]')];
+  controller.abort();
+  await assert.rejects(second, { name: 'AbortError' });
+  held.resolve(1);
+  assert.deepEqual([(await first).status, (await third).value], ['ok', [1, 3]]);
 });
 
 test("a tool's exception reaches the script, and a tool gets the call's details", async () => {
@@ -134,6 +179,7 @@ test('onEffect passes, denies, changes and answers', async () => {
     no: () => false,
     throws: () => assert.fail('broken'),
     typo: (effect) => void (effect.arg = {}),
+    sloppy: new Function('effect', 'effect.tool = "other"'),
     wrong: () => 'yes',
     change: async (effect) => void (effect.args.n = 7),
     tooFar: (effect) => void (effect.args = { n: 99 }),
@@ -142,9 +188,17 @@ test('onEffect passes, denies, changes and answers', async () => {
   const box = await Sandbox.create({ tools: [echo], policy: 'allow call echo if n < 10', onEffect: (effect) => rulings[effect.args.how](effect) });
   const outcome = (how) => valueOf(box, `await echo({how: '${how}', n: 1}).then((got) => got.n ?? got, (e) => e.code)`);
   const outcomes = await Promise.all(Object.keys(rulings).map(outcome));
-  assert.deepEqual(outcomes, [1, 'DENIED', 'DENIED', 'DENIED', 'DENIED', 'DENIED', 7, 'DENIED', 5n ** 30n]);
+  assert.deepEqual(outcomes, [1, 'DENIED', 'DENIED', 'DENIED', 'DENIED', 'DENIED', 'DENIED', 7, 'DENIED', 5n ** 30n]);
   assert.match(await errorOf(box, 'await echo({how: "deny", n: 1})'), /not today/);
   assert.deepEqual((await box.log()).find((entry) => entry.intercepted === 'changed').original, { how: 'change', n: 1 });
+});
+
+test('a ruling that comes after onEffect has returned is an error', async () => {
+  let kept;
+  const box = await Sandbox.create({ tools: [echo], onEffect: (effect) => void (kept = effect) });
+  await valueOf(box, 'await echo({n: 1})');
+  assert.deepEqual(structuredClone(kept), { kind: 'call', tool: 'echo', args: { n: 1 } });
+  assert.throws(() => kept.deny(), /too late/);
 });
 
 const ASKING = { tools: [echo], policy: 'allow call echo\nask call echo if n > 1' };
@@ -194,6 +248,13 @@ test("the application's mistakes reject with a message that says what to do", as
     [{ tools: { a: 1 } }, /the tool a must be a function/],
     [{ tools: [() => 1] }, /named functions/],
     [{ tools: { a: { schema: {}, execute: echo } } }, /call it "inputSchema"/],
+    [{ tools: { a: { inputSchma: {}, execute: echo } } }, /call it "inputSchema"/],
+    [{ tools: { a: { timeoutMs: 5, execute: echo } } }, /call it "timeoutSeconds"/],
+    [{ tools: { a: { requireApproval: true, execute: echo } } }, /ask call a/],
+    [{ tools: { a: { inputSchema: { n: z.number() }, execute: echo } } }, /z\.object/],
+    [{ tools: { a: { inputSchema: { type: 'object', properties: { n: z.number() } }, execute: echo } } }, /at \.properties\.n/],
+    [{ tools: { stripe: { refund: echo } } }, /dotted names/],
+    [{ mounts: { '/a': new URL('file:///') } }, /a path as a string/],
     [{ tools: { a: { inputSchema: { '~standard': {} }, execute: echo } } }, /cannot give its JSON Schema/],
     [{ tools: { a: { needsApproval: true, execute: echo } } }, /ask call a/],
     [{ tools: { a: { inputSchema: { jsonSchema: {} }, execute: echo } } }, /wraps a JSON Schema/],
@@ -210,6 +271,10 @@ test("the application's mistakes reject with a message that says what to do", as
   const box = await Sandbox.create();
   await assert.rejects(box.run('ls', 'sh'), /\{lang: "sh"\}/);
   await assert.rejects(box.run('', { lang: 'py' }), /lang must be/);
+  const strict = { policy: '' };
+  for (const overfed of [() => Sandbox.create({}, strict), () => box.fork(strict), () => box.child('', strict), () => box.files.apply(['a']), () => box.files.write('a', '', { flag: 'a' })]) {
+    await assert.rejects(overfed, /an argument too many/);
+  }
   await Promise.all([box.close(), box.close()]);
   await assert.rejects(box.run('1'), /closed/);
   await assert.rejects(box.files.list(), /closed/);

@@ -73,6 +73,7 @@ test('a token is issued, narrowed and inspected', async () => {
   assert.match(await errorOf(await (await Sandbox.create(options)).child(''), 'await pay({amount: 6})'), /amount > 5/);
   await assert.rejects(Sandbox.create({ ...options, revoked: [found.id] }), /revoked/);
   await assert.rejects(tokens.issue(keys.secret, 'allow call pay'), /expires must be/);
+  await assert.rejects(tokens.narrow(token, undefined), /policy must be a string/);
   await assert.rejects(tokens.issue(keys.secret, '', { expires: Date.now() }), /give a Date/);
 });
 

@@ -57,6 +57,22 @@ def test_the_manual(app: Path, page: str) -> None:
     assert "re_ch_1" in node(app, "\n".join(BLOCK.findall((ROOT / page).read_text())))
 
 
+def test_it_can_be_required(app: Path) -> None:
+    program = (
+        "require('hutch').Sandbox.create().then((box) => box.run('6 * 7')).then(({ value }) => console.log(value))"
+    )
+    assert run(app, "node", "--input-type=commonjs", "-e", program) == "42\n"
+
+
+def test_a_bundle_says_what_to_do(app: Path) -> None:
+    (app / "server.mjs").write_text(
+        "import { Sandbox } from 'hutch'; Sandbox.create().catch(({ message }) => console.log(message));"
+    )
+    flags = ["--bundle", "--platform=node", "--format=esm", "--outfile=out/server.mjs"]
+    run(app, ROOT / "js/node_modules/.bin/esbuild", "server.mjs", *flags)
+    assert "leave hutch external" in run(app, "node", "out/server.mjs")
+
+
 def test_it_has_the_version_of_the_python_package(app: Path) -> None:
     version = json.loads((app / "node_modules/hutch/package.json").read_text())["version"]
     assert f'\nversion = "{version}"\n' in (ROOT / "pyproject.toml").read_text()

@@ -1,7 +1,7 @@
 // The packed package, installed in an empty folder: under Vite in Chromium, and with both versions of the AI SDK.
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
-import { copyFileSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { copyFileSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { after, before, test } from 'node:test';
@@ -21,7 +21,7 @@ const MAIN = `
   async function main() {
     const box = await Sandbox.create({
       tools: { double: ({ n }) => 2 * n },
-      policy: 'allow call double if n < 100\\nlimit call double to 2 calls',
+      policy: 'allow call double if n < 100\\nlimit call double to 2 calls\\nallow fetch GET ' + location.href,
       limits: { cpuSeconds: 2 },
     });
     const seen = [];
@@ -29,6 +29,8 @@ const MAIN = `
     await run('[await double({n: 21}), await double({n: 100}).catch((e) => e.code)]');
     await run('tool double --n 4 | jq ". + 1" | tee kept', 'sh');
     await run('const n: number = 1234.5; require("path").join("a", n.toLocaleString("de"))');
+    await box.files.write('url', location.href);
+    await run('curl -s $(cat url) | head -c 15; for more in x " -b a=1"; do curl -s $(cat url)$more; echo -n " $?"; done', 'sh');
     // jq cannot be asked to stop, so this is a hard stop.
     seen.push((await box.run('jq -n "last(range(1e12))"', { lang: 'sh' })).status);
     await run('[require("fs").readFileSync("kept", "utf8"), await double({n: 1}).catch((e) => e.code)]');
@@ -65,7 +67,7 @@ after(async () => {
 
 async function check(url) {
   const { page, problems } = await visit(browser, url);
-  const expected = [[42, 'DENIED'], '9\n', 'a/1.234,5', 'limit', ['9\n', 'DENIED'], 'ok,ok,ok,limit,ok'];
+  const expected = [[42, 'DENIED'], '9\n', 'a/1.234,5', '<!doctype html> 7 56', 'limit', ['9\n', 'DENIED'], 'ok,ok,ok,ok,limit,ok'];
   assert.equal(await page.textContent('output'), JSON.stringify(expected));
   await page.close();
   assert.deepEqual(problems, []);
@@ -73,6 +75,8 @@ async function check(url) {
 
 test('a Vite build runs in Chromium, with no configuration', async (t) => {
   await build(vite);
+  const scripts = readdirSync(join(app, 'dist/assets')).filter((name) => name.endsWith('.js'));
+  for (const name of scripts) assert.ok(!readFileSync(join(app, 'dist/assets', name), 'utf8').includes(';base64,'), `${name} has a part inlined`);
   const server = await serve(join(app, 'dist'));
   t.after(server.close);
   await check(server.url);

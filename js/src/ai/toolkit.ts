@@ -28,13 +28,19 @@ function schemaOf(given: FlexibleSchema | undefined, what: string): Schema {
 }
 
 /** In this form the sandbox runs the schema's own checks too, and refuses a call that they would change. */
-async function standardOf(schema: Schema): Promise<StandardSchema> {
+async function standardOf(given: FlexibleSchema | undefined, what: string): Promise<StandardSchema> {
+  const schema = schemaOf(given, what);
   const json = await schema.jsonSchema;
+  // Made anew, it shows a default that changes.
+  const input = () => {
+    const fresh = asSchema(given).jsonSchema;
+    return 'then' in fresh && typeof fresh.then === 'function' ? json : fresh;
+  };
   const validate = async (value: unknown) => {
     const result = (await schema.validate?.(value)) ?? { success: true, value };
     return result.success ? { value: result.value } : { issues: (result.error as { issues?: unknown }).issues ?? [{ message: result.error.message }] };
   };
-  const standard = { vendor: 'ai', validate, jsonSchema: { input: () => json } };
+  const standard = { vendor: 'ai', validate, jsonSchema: { input } };
   return { '~standard': standard };
 }
 
@@ -58,10 +64,12 @@ async function adapt(name: string, given: Given): Promise<Binder> {
   if (typeof given?.execute !== 'function') refuse(`the tool ${name}`, 'a function or a tool with execute(); give any other straight to the model', given);
   const { description } = given;
   if (description !== undefined && typeof description !== 'string') refuse(`the description of ${name}`, 'a string, as the model is told it before any run', description);
-  const inputSchema = await standardOf(schemaOf(given.inputSchema, `the inputSchema of ${name}`));
+  const inputSchema = await standardOf(given.inputSchema, `the inputSchema of ${name}`);
   const outputSchema = given.outputSchema && (await schemaOf(given.outputSchema, `the outputSchema of ${name}`).jsonSchema);
   const contextSchema = given.contextSchema && schemaOf(given.contextSchema, `the contextSchema of ${name}`);
   return (run) => ({
+    ...given, // the sandbox refuses a restriction that it would not heed
+    needsApproval: undefined,
     description,
     inputSchema,
     outputSchema,

@@ -1,4 +1,5 @@
 import * as parts from '#parts';
+import { accessSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { availableParallelism } from 'node:os';
 import { resolve } from 'node:path';
@@ -17,6 +18,16 @@ async function loadKit(): Promise<Kit> {
   return { core, guest, image, stackBytes: parts.stackBytes, packs: parts.packs().map(([first, url]) => [first, url.href]) };
 }
 
+function workerScript(): URL {
+  try {
+    const url = new URL('./node-worker.js', import.meta.url);
+    accessSync(url);
+    return url;
+  } catch (cause) {
+    throw new Error("hutch's files are not beside its code; if this program is bundled, leave hutch external, as with Next.js's serverExternalPackages", { cause });
+  }
+}
+
 /** Compiled once, for every worker. */
 let kit: Promise<Kit> | undefined;
 
@@ -25,7 +36,7 @@ export const host: Host = {
   cores: availableParallelism(),
 
   spawn(onMessage, onDeath) {
-    const worker = new Worker(new URL('./node-worker.js', import.meta.url), {
+    const worker = new Worker(workerScript(), {
       // The application's loaders and preloads would only slow it down.
       execArgv: [],
       env: {},

@@ -7,6 +7,8 @@ import { FETCH, type HttpRequest, type HttpResponse } from '../protocol.js';
 
 /** While there are others to try. */
 const MS_PER_ADDRESS = 5000;
+/** Node would send any other in chunks, unless it has a length. */
+const BODILESS = ['GET', 'HEAD', 'DELETE', 'OPTIONS'];
 
 class Failed extends Error {
   constructor(
@@ -54,7 +56,7 @@ async function secure(socket: Socket, host: string, signal: AbortSignal): Promis
 
 async function send(socket: Socket, { method, url, target, headers, body }: HttpRequest, signal: AbortSignal): Promise<IncomingMessage> {
   const http = await import('node:http');
-  const length = body || ['POST', 'PUT', 'PATCH'].includes(method) ? ['Content-Length', String(body?.length ?? 0)] : [];
+  const length = body || !BODILESS.includes(method) ? ['Content-Length', String(body?.length ?? 0)] : [];
   const lines = ['Host', url.split('/')[2]!, ...headers.flat(), ...length, 'Connection', 'close'];
   return new Promise((resolve, reject) => {
     http.request({ method, path: target, headers: lines, setHost: false, createConnection: () => socket, signal }, resolve).on('error', reject).end(body ?? undefined);
