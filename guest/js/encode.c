@@ -97,7 +97,9 @@ static bool encode_number(const encoder *e, const place *at, JSValueConst value)
     if (!isfinite(number) && e->tool)
         return refuse(e, at, isnan(number) ? "NaN" : "infinite");
     JSDTOATempMem scratch;
-    bytes digits = { text, (size_t)js_dtoa(text, number, 10, 0, JS_DTOA_FORMAT_FREE, &scratch) };
+    /* The shortest digits of such a number end in zeros, and would be read as another integer. */
+    int format = fabs(number) > 0x1p53 && fabs(number) < 1e21 ? JS_DTOA_FORMAT_FRAC : JS_DTOA_FORMAT_FREE;
+    bytes digits = { text, (size_t)js_dtoa(text, number, 10, 0, format, &scratch) };
     if (isfinite(number))
         buf_add(e->out, digits);
     else

@@ -1,6 +1,6 @@
 // case-host.mjs SECONDS: for `tests/run_cases.py --npm`. Reads a case a line, runs it as `hutch run` would, and
 // answers with its exit status, stdout and stderr.
-import { execSync } from 'node:child_process';
+import { spawnSync } from 'node:child_process';
 import { createInterface } from 'node:readline';
 import { parseArgs } from 'node:util';
 import { HutchError, Sandbox } from 'hutch';
@@ -16,7 +16,9 @@ const read = (text) => JSON.parse(text.replace(/(?<=:)-?\d{16,}(?=[,}])/g, '"#$&
 
 function programTool(command) {
   return (args) => {
-    const output = execSync(command, { input: write(args), encoding: 'utf8' });
+    // execSync would throw if the program ended without reading its input.
+    const { status, stdout: output, stderr } = spawnSync(command, { shell: true, input: write(args), encoding: 'utf8' });
+    if (status !== 0) throw new Error(stderr || `exit status ${status}`);
     try {
       return read(output);
     } catch {
