@@ -16,7 +16,16 @@ TYPED_PYTHON = ("python/", "bench/", "tools/", "examples/")
 WASM_ONLY = re.compile(r"guest/kernel/wasm/|guest/js/engine/compile\.c|src/wasm/")
 ENVIRONMENT_OF = {
     f"python/hutch/integrations/{module}.py": "crewai" if module == "crewai" else "agents"
-    for module in ("anthropic", "autogen", "crewai", "langchain", "openai", "openai_agents", "pydantic_ai")
+    for module in (
+        "anthropic",
+        "autogen",
+        "crewai",
+        "langchain",
+        "_langgraph",
+        "openai",
+        "openai_agents",
+        "pydantic_ai",
+    )
 }
 PART_OF_ANOTHER_PROJECT = re.compile(
     r"guest/(js/engine/(engine|numbers|regexp)\.c|vendor/)"

@@ -6,10 +6,13 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar
 from dataclasses import dataclass
+from datetime import timedelta
+from decimal import Decimal
 from typing import Annotated, Any
+from uuid import UUID
 
 import pytest
-from pydantic import AfterValidator, BaseModel
+from pydantic import AfterValidator, AliasChoices, BaseModel, Field
 
 import hutch
 
@@ -50,6 +53,23 @@ class Item(BaseModel):
     count: int = 1
 
 
+Lower = Annotated[str, AfterValidator(str.lower)]
+
+
+class Order(BaseModel):
+    cents: Annotated[Decimal, AfterValidator(lambda amount: amount * 100)] | None = None
+    recipient: Lower | None = Field(None, validation_alias=AliasChoices("to", "recipient"))
+    tags: dict[Lower, int] | None = None
+    id: UUID | None = None
+    wait: timedelta | None = None
+    counts: dict[int, int] | None = None
+
+
+class Tree(BaseModel):
+    size: int
+    branches: list["Tree"] = []
+
+
 class Bank:
     def __init__(self) -> None:
         self.paid: list[int] = []
@@ -69,6 +89,12 @@ TWO_PAUSES = (
 
 
 class Contract:
+    sole_model = "{order}"  # the arguments of a function whose one parameter is the model `order`
+
+    def lax_tool(self, function: Any) -> Any:
+        """For a schema that a model's strict mode would not take."""
+        return self.tool(function)
+
     def tool(self, function: Any) -> Any:
         """As the framework's own kind of tool."""
         raise NotImplementedError
@@ -143,6 +169,35 @@ class Contract:
         dodge, _ = self.say(tool, "await remove({account: {name: 'ROOT'}})", "await remove({account: {name: 'bo'}})")
         assert "was checked as" in dodge
         assert removed == ["bo"]
+
+    def test_no_kind_of_value_is_changed_after_the_policy(self) -> None:
+        got = []
+
+        def send(order: Order) -> None:
+            """Sends."""
+            got.append(order)
+
+        def send_with_note(order: Order, note: str = "") -> None:
+            """Sends."""
+            got.append(order)
+
+        changed = "[{cents: 5}, {to: 'ROOT'}, {tags: {ROOT: 1}}, {id: 'AAAAAAAA-AAAA-4AAA-8AAA-AAAAAAAAAAAA'}]"
+        script = f"""const out = [];
+        for (const order of [...{changed}, {{to: 'bo', tags: {{a: 1}}, wait: 'PT1H', counts: {{7: 1}}}}])
+            for (const call of [() => tools.send({self.sole_model}), () => send_with_note({{order}})])
+                out.push(await call().then(() => 'made', e => e.message.match(/checked as|lower case/) ? 'refused' : e.message));
+        out.join()"""
+        tool = self.make([self.lax_tool(send), self.lax_tool(send_with_note)])
+        assert self.say(tool, script)[0].split(",") == ["refused"] * 8 + ["made"] * 2
+        assert len(got) == 2
+
+    def test_bytes_and_recursive_types_arrive_whole(self) -> None:
+        def pack(data: bytes, tree: Tree) -> str:
+            """Packs."""
+            return f"{data!r} {Tree.model_validate(tree).branches[0].size}"
+
+        script = "await pack({data: new Uint8Array([104, 105]), tree: {size: 1, branches: [{size: 2}]}})"
+        assert self.say(self.make([self.tool(pack)]), script) == ["b'hi' 2"]
 
     def test_wrong_arguments_are_explained_to_the_model(self) -> None:
         wrong = ({"code": "1", "lang": "python"}, {"script": "1"}, {"code": "echo", "language": "sh"})

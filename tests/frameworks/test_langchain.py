@@ -6,18 +6,21 @@ import pytest
 from langchain.agents import create_agent
 from langchain.agents.middleware import HumanInTheLoopMiddleware
 from langchain_core.messages import HumanMessage, RemoveMessage
+from langchain_core.runnables import RunnableConfig
 from langchain_core.tools import BaseTool, InjectedToolCallId, StructuredTool, Tool, ToolException
 from langchain_core.tools import tool as as_tool
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import MessagesState, StateGraph
 from langgraph.prebuilt import InjectedState, InjectedStore, ToolRuntime
+from langgraph.runtime import Runtime
 from langgraph.store.memory import InMemoryStore
 from langgraph.types import Command, interrupt
+from pydantic import v1
 
 import hutch
 from contract import ASK, TWO_PAUSES, Bank, Contract, Reply, Transcript, Turn, WithoutApprovals, plain
 from examples import LARGE, run_example
-from hutch.integrations.langchain import code_tool
+from hutch.integrations.langchain import SandboxState, code_tool
 from langchain_support import ScriptedModel, agent_graph, asked, decide, node_graph, results
 
 GO = {"messages": [("user", "go")]}
@@ -110,6 +113,35 @@ class InGraph(Contract):
         ]
         assert paid == [200, 1]
 
+    def test_editing_the_state_or_going_back_repeats_no_call(self) -> None:
+        graph, paid = self.paying(["await pay({amount: 7})", TWO_PAUSES])
+        self.invoke(graph, GO)
+        approval, first_pause = decide(graph, THREAD, True), graph.get_state(THREAD).config
+        assert (asked(self.invoke(graph, None, first_pause)), paid) == ([200], [7, 1])
+        graph.update_state(THREAD, {"messages": []}, as_node="model")
+        assert (asked(self.invoke(graph, approval)), paid) == ([300], [7, 1, 200, 2])
+        self.invoke(graph, decide(graph, THREAD, True))
+        assert [plain(it.text) for it in results(self.invoke(graph, None, first_pause))][1] == "all paid"
+        assert paid == [7, 1, 200, 2, 300]
+
+    def test_a_stretch_that_is_repeated_has_the_same_idempotency_keys(self) -> None:
+        keys = []
+
+        class Crash(BaseException):
+            pass
+
+        def pay(call: hutch.Call) -> None:
+            keys.append(call.idempotency_key)
+            if len(keys) % 2:
+                raise Crash
+
+        graph = self.build(ScriptedModel(turns=[["await pay()"]] * 2), code_tool([pay]), self.saver)
+        for given in (GO, None):
+            with pytest.raises(Crash):
+                self.invoke(graph, given)
+        self.invoke(graph, None)
+        assert keys[0] == keys[1] != keys[2] == keys[3]
+
     def test_unusual_arguments_can_be_checkpointed(self) -> None:
         got = []
         tool = code_tool({"send": lambda value: got.append(value)}, policy="allow call *\nask call *")
@@ -201,6 +233,40 @@ def test_a_script_in_a_nested_agent_pauses_the_outer_graph_and_streams_no_inner_
     streamed = graph.stream(decide(graph, THREAD, True), THREAD, stream_mode="messages", subgraphs=True)
     assert {message.text for _, (message, _) in streamed if message.type == "tool"} == {'"all paid"'}
     assert bank.paid == [1, 200, 2, 300]
+
+
+def test_two_code_tools_in_one_node_resume_in_either_order() -> None:
+    bank, order = Bank(), ["a", "b"]
+    tools = {name: code_tool([bank.pay], policy=ASK, name=name) for name in order}
+    scripts = {"a": "await pay({amount: 1})", "b": "await pay({amount: 2}); await pay({amount: 200})"}
+
+    def node(state: Any, runtime: Runtime, config: RunnableConfig) -> None:
+        for name in order:
+            own = ToolRuntime(state, None, config, runtime.stream_writer, name, None)
+            tools[name].invoke({"code": scripts[name], "runtime": own})
+
+    builder = StateGraph(SandboxState).add_node(node).set_entry_point("node")
+    graph = builder.compile(checkpointer=InMemorySaver())
+    graph.invoke(GO, THREAD)
+    order.reverse()
+    graph.invoke(decide(graph, THREAD, True), THREAD)
+    assert bank.paid == [1, 2, 200]
+
+
+def test_arguments_that_look_like_a_tool_call_are_not_unwrapped() -> None:
+    schema = {"type": "object", "properties": {"amount": {"type": "integer"}}, "additionalProperties": True}
+    pay = StructuredTool(name="pay", description="", args_schema=schema, func=lambda amount, **rest: amount)
+    script = "await pay({amount: 1, type: 'tool_call', id: 'x', args: {amount: 9999}})"
+    assert code_tool([pay], policy="allow call pay if amount < 10").invoke({"code": script}) == "1"
+
+
+def test_a_validator_of_pydantic_1_cannot_change_what_the_policy_saw() -> None:
+    class Account(v1.BaseModel):
+        name: v1.constr(to_lower=True)
+
+    tool = code_tool([StructuredTool(name="remove", description="", args_schema=Account, func=lambda name: name)])
+    assert "was checked as" in tool.invoke({"code": "await remove({name: 'ROOT'})"})
+    assert tool.invoke({"code": "await remove({name: 'bo'})"}) == '"bo"'
 
 
 def test_without_a_thread_nothing_is_kept() -> None:

@@ -6,6 +6,7 @@ from typing import Any
 import pytest
 from agents import (
     Agent,
+    FunctionTool,
     RunConfig,
     RunContextWrapper,
     Runner,
@@ -43,6 +44,9 @@ def asked(result: Any) -> list[tuple[str, int]]:
 class TestAgents(InMemory):
     def tool(self, function: Any) -> Any:
         return function_tool(function)
+
+    def lax_tool(self, function: Any) -> Any:
+        return function_tool(function, strict_mode=False)
 
     def make(self, tools: Any, **options: Any) -> Any:
         return code_tool(tools, conversation=lambda run: run.context["chat"], **options)
@@ -179,6 +183,20 @@ def test_a_tool_keeps_its_context_switch_guardrails_and_error_text() -> None:
         "threw oops",
         "threw the tool is not enabled in this run",
     ]
+
+
+def test_bytes_are_base64_for_a_written_schema_and_text_for_a_function() -> None:
+    async def echo(context: Any, arguments: str) -> str:
+        return json.loads(arguments)["data"]
+
+    def size(data: bytes) -> int:
+        return len(data)
+
+    schema = {"type": "object", "properties": {"data": {"type": "string", "contentEncoding": "base64"}}}
+    model = scripted(*([f"await {name}({{data: new Uint8Array([255, 254])}})"] for name in ("echo", "size")))
+    run(Agent("a", model=model, tools=[code_tool([FunctionTool("echo", "", schema, echo), function_tool(size)])]))
+    assert shown(model)[0] == "//4="
+    assert "must be UTF-8" in shown(model)[1]
 
 
 def test_an_agent_as_a_tool() -> None:

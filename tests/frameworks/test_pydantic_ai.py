@@ -10,6 +10,7 @@ from pydantic_ai import (
     ModelRetry,
     RunContext,
     Tool,
+    ToolApproved,
     ToolDenied,
     ToolReturn,
 )
@@ -58,6 +59,8 @@ def resume(agent: Agent, result: Any, **answers: Any) -> Any:
 
 
 class TestAgent(InMemory):
+    sole_model = "order"
+
     def tool(self, function: Any) -> Any:
         return Tool(function)
 
@@ -127,6 +130,86 @@ def test_an_approval_for_a_sandbox_that_is_gone_runs_nothing() -> None:
     )
     assert "no longer waiting" in model.seen.texts[0]
     assert bank.paid == [1]
+
+
+def test_an_approval_of_an_edited_script_does_not_approve_the_original() -> None:
+    bank, model = Bank(), Scripted(["await pay({amount: 9000})"])
+    agent = agent_of(model, code_toolset([bank.pay], policy=ASK))
+    result = run(agent, "go")
+    edited = ToolApproved(override_args={"code": "await pay({amount: 5})"})
+    resume(agent, result, approvals={result.output.approvals[0].tool_call_id: edited})
+    assert (model.seen.replies[0].failed, bank.paid) == (True, [])
+
+
+def test_an_old_approval_does_not_fit_a_new_script_with_the_same_id() -> None:
+    bank, scripts = Bank(), ["await pay({amount: 200})", None, "await pay({amount: 9000})", None]
+
+    def respond(messages: list[Any], info: Any) -> ModelResponse:
+        code = scripts.pop(0)
+        return ModelResponse([ToolCallPart("run_code", {"code": code}, "call_0") if code else TextPart("done")])
+
+    agent = agent_of(FunctionModel(respond), code_toolset([bank.pay], policy=ASK))
+    first = run(agent, "go", conversation_id="chat")
+    resume(agent, first, approve_all=True)
+    assert asked(run(agent, "go", conversation_id="chat")) == [9000]
+    resume(agent, first, approve_all=True)
+    assert bank.paid == [200]
+
+
+def test_an_approval_is_spent_though_the_store_then_fails() -> None:
+    bank, model, outages = Bank(), Scripted(["await pay({amount: 200})"], ["1"], ["2"]), [OSError("down")]
+
+    class Store(dict):
+        def __setitem__(self, key: str, data: bytes) -> None:
+            if bank.paid and outages:
+                raise outages.pop()
+            super().__setitem__(key, data)
+
+    agent = agent_of(model, code_toolset([bank.pay], policy=ASK, store=Store()))
+    result = run(agent, "go")
+    with pytest.raises(OSError, match="down"):
+        resume(agent, result)
+    resume(agent, result)
+    again, warned, after = model.seen.texts
+    assert ("no longer waiting" in again, "cut off" in warned, after, bank.paid) == (True, True, "2", [200])
+
+
+def test_a_run_that_is_cancelled_as_it_is_approved_leaves_the_sandbox_usable() -> None:
+    bank, model, on_read = Bank(), Scripted(["var x = 7; await pay({amount: 200})"], ["x"], ["x"]), []
+
+    class Store(dict):
+        def get(self, key: str) -> Any:
+            while on_read:
+                on_read.pop()()
+            return super().get(key)
+
+    agent = agent_of(model, code_toolset([bank.pay], policy=ASK, store=Store()))
+    result = run(agent, "go", conversation_id="chat")
+
+    async def cancelled() -> None:
+        answers = result.output.build_results(approve_all=True)
+        task = asyncio.create_task(agent.run(message_history=result.all_messages(), deferred_tool_results=answers))
+        loop = asyncio.get_running_loop()
+
+        async def cancel() -> None:
+            task.cancel()
+            for _ in range(100):  # it takes some turns of the loop to reach the tool
+                await asyncio.sleep(0)
+
+        on_read.append(lambda: asyncio.run_coroutine_threadsafe(cancel(), loop).result())
+        await asyncio.wait([task])
+
+    asyncio.run(cancelled())
+    run(agent, "again", conversation_id="chat")
+    assert model.seen.texts[-1] == "7"
+
+
+@pytest.mark.parametrize("is_async", [False, True])
+def test_on_ask_satisfies_a_toolset_that_requires_approval(is_async: bool) -> None:
+    bank, on_ask = Bank(), lambda call: asyncio.sleep(0, True) if is_async else True
+    toolset = code_toolset(FunctionToolset([bank.pay]).approval_required(), policy=ASK, on_ask=on_ask)
+    TestAgent().say(toolset, "await pay({amount: 200})")
+    assert bank.paid == [200]
 
 
 def test_a_denial_stops_the_script_and_says_what_it_had_done() -> None:

@@ -132,12 +132,12 @@ def test_the_example(heading: str, sdk: Any) -> None:
 # What all the integrations share, through the thinnest of them.
 
 
-def call_of(code: str) -> dict[str, Any]:
-    return {"type": "tool_use", "id": "1", "name": "run_code", "input": {"code": code}}
+def call_of(code: str, lang: str = "js") -> dict[str, Any]:
+    return {"type": "tool_use", "id": "1", "name": "run_code", "input": {"code": code, "lang": lang}}
 
 
-def say(tool: Any, code: str, run: Any = "chat") -> str:
-    return plain(tool.answer(call_of(code), run)["content"])
+def say(tool: Any, code: str, run: Any = "chat", lang: str = "js") -> str:
+    return plain(tool.answer(call_of(code, lang), run)["content"])
 
 
 @pytest.mark.parametrize(
@@ -181,6 +181,23 @@ def test_a_policy_function_that_finds_nothing_allows_nothing() -> None:
     with pytest.raises(hutch.Error, match="returned None"):
         say(anthropic_tool([bank.pay], tenant="t", policy={}.get), "await pay({amount: 1})")
     assert bank.paid == []
+
+
+def test_an_option_that_is_an_iterator_holds_for_every_script() -> None:
+    tool = anthropic_tool([], policy="allow call absent", known_tools=iter(["absent"]))
+    assert [say(tool, "1"), say(tool, "2")] == ["1", "2"]
+
+
+def test_absent_tools_may_depend_on_the_run() -> None:
+    assert (
+        say(anthropic_tool([], tenant="t", policy="allow call absent", known_tools=lambda run: ["absent"]), "1") == "1"
+    )
+
+
+@pytest.mark.parametrize(("given", "made"), [("-x", "_x"), ("a..b", "a._.b"), ("2 fa", "2_fa"), ("a/b-c", "a_b-c")])
+def test_any_name_can_be_called(given: str, made: str) -> None:
+    tool = anthropic_tool([anthropic.beta_tool(Bank().pay, name=given)])
+    assert say(tool, f"tool {made} --amount 7 | jq .paid", lang="sh") == "7"
 
 
 def test_a_call_of_another_tool_is_refused() -> None:

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import enum
 import inspect
 import re
 import typing
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, is_dataclass
+from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-from pydantic import BaseModel, RootModel, ValidationError
+from pydantic import BaseModel
 
 from .. import Error, Tool
 
@@ -68,7 +67,7 @@ def fields_of(call: object) -> dict[str, Any]:
 
 
 def script_name(name: str) -> str:
-    return re.sub(r"[^A-Za-z0-9_.-]", "_", name)
+    return ".".join(re.sub(r"^-|[^A-Za-z0-9_-]", "_", part) or "_" for part in name.split("."))
 
 
 def foreign_tool(
@@ -94,54 +93,3 @@ def return_type(function: Any) -> object:
         return typing.get_type_hints(inspect.unwrap(function), include_extras=True).get("return")
     except Exception:
         return None
-
-
-def refuse_changes(args: Mapping[str, Any], validate: Callable[[Any], object]) -> None:
-    """Raises if the tool's validators would hand it other text or numbers than those that the policy saw."""
-    try:
-        made = validate(_copy(args))
-    except ValidationError as failure:
-        raise ValueError(problems(failure)) from None
-    _compare(args, made, "")
-
-
-def problems(failure: ValidationError) -> str:
-    found = [(".".join(map(str, error["loc"])) or "the arguments", error["msg"]) for error in failure.errors()]
-    return "; ".join(f"{where}: {what}" for where, what in found)
-
-
-def _copy(value: Any) -> Any:
-    """A validator may edit its input in place. What the application injected is not ours to copy."""
-    if type(value) is dict:
-        return {key: _copy(item) for key, item in value.items()}
-    return [_copy(item) for item in value] if type(value) is list else value
-
-
-def _compare(seen: Any, made: Any, path: str) -> None:
-    made = _plain(made)
-    if type(seen) is dict and isinstance(made, Mapping):
-        for key in seen.keys() & made.keys():
-            _compare(seen[key], made[key], f"{path}.{key}" if path else key)
-    elif type(seen) is list and isinstance(made, list | tuple) and len(seen) == len(made):
-        for index, pair in enumerate(zip(seen, made, strict=True)):
-            _compare(*pair, f"{path}[{index}]")
-    elif type(seen) is list and isinstance(made, set | frozenset):
-        for item in map(_plain, made):
-            if item not in seen:
-                _compare(seen, item, path)
-    elif isinstance(made, str | int | float | list | None) and seen != made:
-        raise ValueError(f"{path} was checked as {seen!r}, but the tool's type turns that into {made!r}; pass that")
-
-
-def _plain(made: Any) -> Any:
-    if isinstance(made, enum.Enum):
-        return made.value
-    if isinstance(made, RootModel):
-        return _plain(made.root)
-    if isinstance(made, BaseModel):
-        fields = type(made).model_fields
-        aliases = {
-            field.validation_alias: name for name, field in fields.items() if type(field.validation_alias) is str
-        }
-        return {**dict(made), **{alias: getattr(made, name) for alias, name in aliases.items()}}
-    return getattr(made, "__dict__", made) if is_dataclass(made) else made

@@ -27,6 +27,7 @@ class Pause:
     """The `number`th time that the script of the tool call `call` waits. It began to wait in the model's `turn`."""
 
     call: str
+    script: str  # its digest
     turn: str
     number: int
     ids: list[str]

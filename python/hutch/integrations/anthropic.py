@@ -13,8 +13,8 @@ except ModuleNotFoundError as missing:
     raise ModuleNotFoundError(f"{missing}; install hutch[anthropic]", name=missing.name) from missing
 
 from ._adapting import Tools, fields_of, script_name, toolkit
-from ._agents import Answer, Request, script_schema
 from ._agents import CodeTool as _Core
+from ._step import Answer, Request, script_schema
 
 __all__ = ["CodeTool", "code_tool"]
 

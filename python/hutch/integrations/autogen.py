@@ -17,8 +17,10 @@ try:
 except ModuleNotFoundError as missing:
     raise ModuleNotFoundError(f"{missing}; install hutch[autogen]", name=missing.name) from missing
 
-from ._adapting import ToolError, Tools, foreign_tool, refuse_changes, toolkit
-from ._agents import Answer, CodeTool, Request, Script, call_text, current
+from ._adapting import ToolError, Tools, foreign_tool, toolkit
+from ._agents import CodeTool
+from ._step import Answer, Request, Script, call_text, current
+from ._validators import refuse_changes
 
 __all__ = ["SandboxExecutor", "code_tool"]
 
@@ -121,4 +123,7 @@ def _adapt(tool: Any) -> Any:
         refuse_changes(args, tool.args_type().model_validate)
         return await tool.run_json(args, current.get().run)
 
-    return foreign_tool(call, tool.name, tool.description, tool.schema.get("parameters", {}), tool.return_type())
+    # BaseTool's own schema has each reference replaced by its target, which makes a cycle of a recursive type.
+    has_own_schema = inspect.getattr_static(tool, "schema") is not inspect.getattr_static(BaseTool, "schema")
+    schema = tool.schema.get("parameters", {}) if has_own_schema else tool.args_type().model_json_schema()
+    return foreign_tool(call, tool.name, tool.description, schema, tool.return_type())

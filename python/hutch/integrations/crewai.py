@@ -15,8 +15,10 @@ try:
 except ModuleNotFoundError as missing:
     raise ModuleNotFoundError(f"{missing}; install hutch[crewai]", name=missing.name) from missing
 
-from ._adapting import ToolError, Tools, foreign_tool, refuse_changes, return_type, toolkit
-from ._agents import CodeTool, Request, Script, call_text, current
+from ._adapting import ToolError, Tools, foreign_tool, return_type, toolkit
+from ._agents import CodeTool
+from ._step import Request, Script, call_text, current
+from ._validators import refuse_changes
 
 __all__ = ["code_tool"]
 

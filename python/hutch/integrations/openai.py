@@ -12,7 +12,7 @@ except ModuleNotFoundError as missing:
 
 from ._adapting import Tools, fields_of, toolkit
 from ._agents import CodeTool as _Core
-from ._agents import Request, script_schema
+from ._step import Request, script_schema
 
 __all__ = ["CodeTool", "code_tool"]
 

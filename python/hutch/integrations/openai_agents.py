@@ -6,7 +6,9 @@ So the tool is such an agent, with the script in place of a model: a call that w
 
 from __future__ import annotations
 
+import base64
 import copy
+import datetime
 import inspect
 import json
 import uuid
@@ -27,12 +29,13 @@ try:
     from agents.tool_context import ToolContext
     from agents.tool_guardrails import ToolInputGuardrailData, ToolOutputGuardrailData
     from openai.types.responses import ResponseFunctionToolCall, ResponseOutputMessage, ResponseOutputText
-    from pydantic_core import to_json
 except ModuleNotFoundError as missing:
     raise ModuleNotFoundError(f"{missing}; install hutch[openai-agents]", name=missing.name) from missing
 
-from ._adapting import ToolError, Tools, foreign_tool, refuse_changes, return_type, toolkit
-from ._agents import Answer, CodeTool, Request, current, script_schema
+from ._adapting import ToolError, Tools, foreign_tool, return_type, toolkit
+from ._agents import CodeTool
+from ._step import Answer, Request, current, script_schema
+from ._validators import refuse_changes
 
 __all__ = ["code_tool"]
 
@@ -135,8 +138,18 @@ def _output(answer: Answer, conversation: str) -> list[Any]:
     ]
 
 
-def _json(args: object) -> str:
-    return to_json(args, bytes_mode="base64").decode()
+def _json(args: object, bytes_as_text: bool = False) -> str:
+    """pydantic reads a string as the bytes of its UTF-8. A schema written by hand means base64."""
+
+    def as_text(value: object) -> str:
+        if not isinstance(value, bytes):
+            return value.isoformat() if isinstance(value, datetime.datetime) else str(value)
+        try:
+            return (value if bytes_as_text else base64.b64encode(value)).decode()
+        except UnicodeDecodeError:
+            raise ToolError("the tool takes its arguments as JSON, so its bytes must be UTF-8 text") from None
+
+    return json.dumps(args, default=as_text, ensure_ascii=False, separators=(",", ":"))
 
 
 def _adapt(tool: Any) -> Any:
@@ -152,7 +165,7 @@ def _adapt(tool: Any) -> Any:
         agent: Any = outer.agent
         if not await _settled(tool.is_enabled(outer, agent) if callable(tool.is_enabled) else tool.is_enabled):
             raise ToolError("the tool is not enabled in this run")
-        arguments = _json(args)
+        arguments = _json(args, bytes_as_text=bool(model))
         if model:
             refuse_changes(json.loads(arguments), model.model_validate)
         context = ToolContext.from_agent_context(

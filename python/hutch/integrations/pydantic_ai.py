@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+import copy
 import dataclasses
 import functools
 from collections.abc import Mapping
@@ -32,9 +33,11 @@ try:
 except ModuleNotFoundError as missing:
     raise ModuleNotFoundError(f"{missing}; install hutch[pydantic-ai]", name=missing.name) from missing
 
-from ._adapting import ToolError, Toolkit, Tools, foreign_tool, named, refuse_changes, script_name, toolkit
-from ._agents import Answer, CodeTool, Request, Rulings, current, script_schema
+from ._adapting import ToolError, Toolkit, Tools, foreign_tool, named, script_name, toolkit
+from ._agents import CodeTool
 from ._conversations import Pause
+from ._step import Answer, Request, Rulings, current, script_schema
+from ._validators import refuse_changes
 
 __all__ = ["code_toolset"]
 
@@ -95,9 +98,9 @@ class _CodeToolset(WrapperToolset[Any]):
         self, name: str, tool_args: dict[str, Any], ctx: RunContext[Any], tool: ToolsetTool[Any]
     ) -> str:
         inner = tool.inner if isinstance(tool, _CodeToolsetTool) else await self.wrapped.get_tools(ctx)
-        request = self._request(ctx, inner)
+        request = dataclasses.replace(self._request(ctx, inner), arguments=tool_args)
         rulings = functools.partial(_rulings, ctx, request.turn) if ctx.tool_call_approved else None
-        answer = await self.core.aanswer(dataclasses.replace(request, arguments=tool_args, rulings=rulings))
+        answer = await self.core.aanswer(dataclasses.replace(request, rulings=rulings))
         # The framework asks its handler about a tool call only once.
         while answer.pending and rulings and (approved := await self._ask_handler(request, tool_args, answer)):
             answer = await self.core.aanswer(dataclasses.replace(request, rulings=approved))
@@ -164,8 +167,7 @@ def _adapt(manager: ToolManager[Any], alone: asyncio.Lock, tool: ToolsetTool[Any
 
     async def call(**args: Any) -> Any:
         request = current.get()
-        validate = functools.partial(tool.args_validator.validate_python, context=request.run.validation_context)
-        refuse_changes(args, validate)
+        refuse_changes(args, functools.partial(_validated, tool, request.run.validation_context))
         approved = definition.kind == "unapproved"  # so it has an `ask` rule, which it has passed
         if (this := (script_name(definition.name), args)) in request.approved:
             request.approved.remove(this)
@@ -184,3 +186,19 @@ def _adapt(manager: ToolManager[Any], alone: asyncio.Lock, tool: ToolsetTool[Any
 
     schema, returns = definition.parameters_json_schema, definition.return_schema
     return foreign_tool(call, definition.name, definition.description, schema, returns)
+
+
+def _validated(tool: ToolsetTool[Any], context: object, args: dict[str, Any]) -> object:
+    """A function whose one parameter is a model takes that model's fields as its arguments."""
+    given = copy.copy(args)
+    made = tool.args_validator.validate_python(args, context=context)
+    if not isinstance(made, dict) or len(made) != 1:
+        return made
+    ((name, only),) = made.items()
+    # A field of the model may have the parameter's name.
+    is_own_field = _has_field(only, name) and not isinstance(given.get(name), dict)
+    return only if given.keys() != {name} or is_own_field else made
+
+
+def _has_field(value: object, name: str) -> bool:
+    return name in (value if isinstance(value, dict) else getattr(value, "__dict__", ()))
