@@ -6,7 +6,6 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar
 from dataclasses import dataclass
-from datetime import timedelta
 from decimal import Decimal
 from typing import Annotated, Any
 from uuid import UUID
@@ -61,7 +60,6 @@ class Order(BaseModel):
     recipient: Lower | None = Field(None, validation_alias=AliasChoices("to", "recipient"))
     tags: dict[Lower, int] | None = None
     id: UUID | None = None
-    wait: timedelta | None = None
     counts: dict[int, int] | None = None
 
 
@@ -183,7 +181,7 @@ class Contract:
 
         changed = "[{cents: 5}, {to: 'ROOT'}, {tags: {ROOT: 1}}, {id: 'AAAAAAAA-AAAA-4AAA-8AAA-AAAAAAAAAAAA'}]"
         script = f"""const out = [];
-        for (const order of [...{changed}, {{to: 'bo', tags: {{a: 1}}, wait: 'PT1H', counts: {{7: 1}}}}])
+        for (const order of [...{changed}, {{to: 'bo', tags: {{a: 1}}, counts: {{7: 1}}}}])
             for (const call of [() => tools.send({self.sole_model}), () => send_with_note({{order}})])
                 out.push(await call().then(() => 'made', e => e.message.match(/checked as|lower case/) ? 'refused' : e.message));
         out.join()"""

@@ -13,23 +13,27 @@ from pathlib import Path
 
 import pytest
 
+DEBIANS = Path("/usr/lib/postgresql")
 
-def postgres_programs() -> Path:
-    def installed() -> list[Path]:
-        on_path = [Path(found).resolve()] if (found := shutil.which("initdb")) else []
-        return on_path + sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
 
-    if not installed():
-        environment = {**os.environ, "DEBIAN_FRONTEND": "noninteractive"}
-        subprocess.run(["apt-get", "update", "-qq"], check=True)
-        subprocess.run(["apt-get", "install", "-y", "-qq", "postgresql"], check=True, env=environment)
-    return installed()[0].parent
+def postgres_programs(folder: str) -> Path:
+    """Debian's, or else conda-forge's. That goes in `folder`, as the server's user may be unable to enter the checkout."""
+    for initdb in DEBIANS.glob("*/bin/initdb"):
+        return initdb.parent
+    if not shutil.which("micromamba"):
+        pytest.fail("this test needs Debian's postgresql package, or micromamba on PATH to install the server")
+    source = ["--override-channels", "--channel=conda-forge", "postgresql"]
+    subprocess.run(
+        ["micromamba", "create", "--yes", "--quiet", f"--prefix={folder}/server", *source], check=True, umask=0o022
+    )
+    return Path(folder, "server/bin")
 
 
 @pytest.fixture
 def database() -> Iterator[str]:
-    programs, user = postgres_programs(), "nobody" if os.geteuid() == 0 else None  # it refuses to run as root
+    user = "nobody" if os.geteuid() == 0 else None  # it refuses to run as root
     with tempfile.TemporaryDirectory(dir="/tmp") as folder, socket.socket() as reserved:
+        programs = postgres_programs(folder)
         # Bound and not listening: the server can share the port, and nobody else is given it meanwhile.
         reserved.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         reserved.bind(("127.0.0.1", 0))

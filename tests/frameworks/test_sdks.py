@@ -6,12 +6,14 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import timedelta
 from http.server import BaseHTTPRequestHandler, HTTPServer
-from typing import Any
+from typing import Annotated, Any
 
 import anthropic
 import openai
 import pytest
+from pydantic import BaseModel, Field
 
 import hutch
 from contract import Bank, Reply, Transcript, Turn, WithoutApprovals, arguments, plain
@@ -127,6 +129,19 @@ def test_the_example(heading: str, sdk: Any) -> None:
     with client_of(sdk, [SMALL]) as (client, requests):
         assert run_example(heading, client=client, model="m")["refunds"] == ["ch_1"]
     assert "re_ch_1" in json.dumps(requests[-1])
+
+
+def test_a_beta_tool_gets_its_arguments_as_the_sdk_would_give_them() -> None:
+    class Trip(BaseModel):
+        wait: timedelta
+
+    class Desk:
+        def book(self, trip: Trip, start: Annotated[str, Field(alias="from", pattern="^[A-Z]+$")]) -> str:
+            return f"{start} {trip.wait.total_seconds():g}"
+
+    tool = anthropic_tool([anthropic.beta_tool(Desk().book)])
+    assert say(tool, "await book({trip: {wait: 'PT1H'}, from: 'OSL'})") == "OSL 3600"
+    assert "should match pattern" in say(tool, "await book({trip: {wait: 'PT1H'}, from: 'osl'})")
 
 
 # What all the integrations share, through the thinnest of them.

@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
+import functools
+import inspect
+import typing
+from collections.abc import Callable
 from typing import Any
-
-from .. import Tool
 
 try:
     from anthropic.lib.tools import BetaAsyncFunctionTool, BetaFunctionTool
     from anthropic.types import ToolParam, ToolResultBlockParam
+    from pydantic import validate_call
+    from pydantic.fields import FieldInfo
 except ModuleNotFoundError as missing:
     raise ModuleNotFoundError(f"{missing}; install hutch[anthropic]", name=missing.name) from missing
 
-from ._adapting import Tools, fields_of, script_name, toolkit
+from ._adapting import Tools, fields_of, foreign_tool, return_type, toolkit
 from ._agents import CodeTool as _Core
 from ._step import Answer, Request, script_schema
+from ._validators import refuse_changes
 
 __all__ = ["CodeTool", "code_tool"]
 
@@ -65,4 +70,25 @@ def _reply(call: dict[str, Any], answer: Answer) -> ToolResultBlockParam:
 def _adapt(tool: Any) -> Any:
     if not isinstance(tool, BetaFunctionTool | BetaAsyncFunctionTool):
         return tool
-    return Tool(tool.func, script_name(tool.name), tool.description, dict(tool.input_schema))
+    validator = functools.cache(lambda: _validator(tool.func))
+
+    def call(**args: Any) -> Any:
+        refuse_changes(args, validator())
+        return tool.call(args)
+
+    async def acall(**args: Any) -> Any:
+        return await call(**args)
+
+    chosen = acall if isinstance(tool, BetaAsyncFunctionTool) else call
+    return foreign_tool(chosen, tool.name, tool.description, tool.input_schema, return_type(tool.func))
+
+
+def _validator(function: Callable[..., Any]) -> Callable[[dict[str, Any]], object]:
+    """Gives what the function would be called with, by the keys that the model uses."""
+    validate = validate_call(functools.wraps(function)(lambda **made: made))
+    hints, keys = typing.get_type_hints(function, include_extras=True), {}
+    for name, parameter in inspect.signature(function).parameters.items():
+        for info in (*typing.get_args(hints.get(name)), parameter.default):
+            if isinstance(info, FieldInfo) and isinstance(info.validation_alias, str):
+                keys[name] = info.validation_alias
+    return lambda args: {keys.get(name, name): value for name, value in validate(**args).items()}
