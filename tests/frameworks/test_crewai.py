@@ -1,7 +1,9 @@
 import asyncio
 import json
 import sys
+import threading
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import pytest
@@ -131,6 +133,25 @@ def test_in_a_terminal_the_person_is_asked(monkeypatch: pytest.MonkeyPatch, caps
     assert "not today" in TestCrew().say(code_tool([bank.pay], policy=ASK), TWO_PAUSES)[0]
     assert bank.paid == [1, 200, 2]
     assert 'pay({"amount": 300, "memo": "none"})' in capsys.readouterr().out
+
+
+def test_the_terminal_has_one_prompt_at_a_time(monkeypatch: pytest.MonkeyPatch) -> None:
+    both_open = threading.Barrier(2)
+
+    def typed() -> str:
+        try:
+            both_open.wait(0.3)
+        except threading.BrokenBarrierError:
+            return "no"
+        return "yes"
+
+    monkeypatch.setattr(sys.stdin, "isatty", lambda: True)
+    monkeypatch.setattr("builtins.input", typed)
+    bank = Bank()
+    tool = code_tool([bank.pay], policy=ASK)
+    with ThreadPoolExecutor(2) as pool:
+        texts = list(pool.map(lambda amount: tool.run(code=f"await pay({{amount: {amount}}})"), (200, 300)))
+    assert (["rejected" in text for text in texts], bank.paid) == ([True, True], [])
 
 
 def test_the_example() -> None:

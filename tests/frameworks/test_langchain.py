@@ -269,6 +269,22 @@ def test_a_validator_of_pydantic_1_cannot_change_what_the_policy_saw() -> None:
     assert tool.invoke({"code": "await remove({name: 'bo'})"}) == '"bo"'
 
 
+def test_among_many_tools_only_the_schemas_that_are_used_are_made() -> None:
+    read = set()
+
+    class Counted(StructuredTool):
+        @property
+        def tool_call_schema(self) -> Any:
+            read.add(self.name)
+            return self.args_schema
+
+    schema = {"type": "object", "properties": {"n": {"type": "integer"}}}
+    tool = code_tool(
+        [Counted(name=f"t{it}", description="", args_schema=schema, func=lambda n: n) for it in range(200)]
+    )
+    assert (tool.invoke({"code": "await t7({n: 3})"}), read) == ("3", {"t7"})
+
+
 def test_without_a_thread_nothing_is_kept() -> None:
     tool = code_tool([])
     tool.invoke({"code": "var x = 1"})

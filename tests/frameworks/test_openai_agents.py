@@ -91,6 +91,21 @@ def test_each_pause_is_an_interruption(elsewhere: bool) -> None:
     assert (shown(model), bank.paid) == (["all paid", "7"], [1, 200, 2, 300])
 
 
+@pytest.mark.parametrize("elsewhere", [False, True])
+def test_a_run_keeps_its_sandbox_through_the_approval_of_another_tool(elsewhere: bool) -> None:
+    calls = [("run_code", {"code": "var x = 7"}), ("other", {}), ("run_code", {"code": "x"})]
+    steps = [[function_call(name, args, call_id=f"call_{index}")] for index, (name, args) in enumerate(calls)]
+    model = ScriptedModel([*steps, [assistant_message("done")]])
+    other = function_tool(lambda: "called", name_override="other", needs_approval=True)
+    agent = Agent("a", model=model, tools=[other, code_tool([])])
+    state = run(agent).to_state()
+    if elsewhere:
+        state = asyncio.run(RunState.from_string(agent, state.to_string()))
+    state.approve(state.get_interruptions()[0])
+    run(agent, state)
+    assert shown(model)[1:] == ["called", "7"]
+
+
 def test_calls_are_ruled_on_one_by_one_and_a_parallel_script_waits() -> None:
     bank = Bank()
     both = "(await Promise.allSettled([pay({amount: 200}), pay({amount: 300})])).map(it => it.value?.paid ?? it.reason.message).join()"

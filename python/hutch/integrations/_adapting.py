@@ -7,7 +7,7 @@ import re
 import typing
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 from pydantic import BaseModel
 
@@ -74,7 +74,7 @@ def foreign_tool(
     call: Callable[..., Any],
     name: str,
     description: str | None,
-    schema: Mapping[str, Any],
+    read_schema: Callable[[], Mapping[str, Any]],
     returns: object = None,
     timeout: float | None = None,
     threaded: bool | None = None,
@@ -82,9 +82,21 @@ def foreign_tool(
     """`call` takes the arguments as keywords. The model is shown `returns`, a type or a schema, for its result."""
     output_schema = returns if isinstance(returns, dict) else None
     call.__annotations__ = {} if returns is None or output_schema is not None else {"return": returns}
-    # pydantic's titles repeat the names, and the description is shown once, for the tool.
-    bare = {key: value for key, value in schema.items() if key not in ("title", "description")}
-    return Tool(call, script_name(name), description or "", bare, threaded, timeout, output_schema)
+    tool = _ForeignTool(call, script_name(name), description or "", None, threaded, timeout, output_schema)
+    vars(tool)["read_schema"] = read_schema
+    return tool
+
+
+class _ForeignTool(Tool):
+    """pydantic takes milliseconds to make a schema, and among many tools most are never needed."""
+
+    @property
+    def schema(self) -> Mapping[str, Any]:  # type: ignore[override]
+        own = vars(self)
+        if own["schema"] is None:
+            # pydantic's titles repeat the names, and the description is shown once, for the tool.
+            own["schema"] = {key: it for key, it in own["read_schema"]().items() if key not in ("title", "description")}
+        return cast(Mapping[str, Any], own["schema"])
 
 
 def return_type(function: Any) -> object:

@@ -53,7 +53,9 @@ class CodeTool:
         self._tenant = tenant
         self._conversation = conversation
         # Each script reads them afresh, and an iterator of revoked tokens would be empty the second time.
-        self._options = {key: list(value) if isinstance(value, Iterator) else value for key, value in options.items()}
+        self._options: dict[str, Any] = {
+            key: list(value) if isinstance(value, Iterator) else value for key, value in options.items()
+        }
         self._varying = {key for key, value in options.items() if callable(value) and key not in _CALLBACKS}
         if self._varying and tenant is None:
             raise Error(

@@ -80,7 +80,7 @@ def _adapt(tool: Any) -> Any:
         return await call(**args)
 
     chosen = acall if isinstance(tool, BetaAsyncFunctionTool) else call
-    return foreign_tool(chosen, tool.name, tool.description, tool.input_schema, return_type(tool.func))
+    return foreign_tool(chosen, tool.name, tool.description, lambda: tool.input_schema, return_type(tool.func))
 
 
 def _validator(function: Callable[..., Any]) -> Callable[[dict[str, Any]], object]:

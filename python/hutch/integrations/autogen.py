@@ -116,7 +116,7 @@ async def _answer(core: CodeTool, request: Request) -> Answer:
 
 
 def _adapt(tool: Any) -> Any:
-    if not isinstance(tool, Tool):
+    if not isinstance(tool, BaseTool | Tool):  # the test for the protocol would make the tool's schema
         return tool
 
     async def call(**args: Any) -> Any:
@@ -125,5 +125,5 @@ def _adapt(tool: Any) -> Any:
 
     # BaseTool's own schema has each reference replaced by its target, which makes a cycle of a recursive type.
     has_own_schema = inspect.getattr_static(tool, "schema") is not inspect.getattr_static(BaseTool, "schema")
-    schema = tool.schema.get("parameters", {}) if has_own_schema else tool.args_type().model_json_schema()
+    schema = (lambda: tool.schema.get("parameters", {})) if has_own_schema else tool.args_type().model_json_schema
     return foreign_tool(call, tool.name, tool.description, schema, tool.return_type())

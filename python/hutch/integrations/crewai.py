@@ -2,6 +2,7 @@
 
 import inspect
 import sys
+import threading
 from typing import Any
 
 try:
@@ -22,13 +23,15 @@ from ._validators import refuse_changes
 
 __all__ = ["code_tool"]
 
+_terminal = threading.Lock()  # with two prompts open, a yes could go to the wrong one
+
 
 def code_tool(tools: Tools, **options: Any) -> BaseTool:
     """One tool that runs scripts, which call `tools`. An option that is a function is given the `ExecutionContext`."""
     if options.get("on_ask") is None and sys.stdin is not None and sys.stdin.isatty():
         options["on_ask"] = lambda call: _ask_at_the_terminal(tool, call)
     core = CodeTool(toolkit(tools, _adapt), **options)
-    tool = _CodeTool(name=core.name, description=core.describe(), args_schema=Script, cache_function=_never)
+    tool: _CodeTool = _CodeTool(name=core.name, description=core.describe(), args_schema=Script, cache_function=_never)
     tool._core = core
     return tool
 
@@ -54,7 +57,8 @@ def _never(arguments: object = None, result: object = None) -> bool:
 
 def _ask_at_the_terminal(tool: BaseTool, call: Any) -> bool | str:
     context = ToolCallHookContext(call.tool, call.args, tool.to_structured_tool())
-    reply = context.request_human_input(f"A script wants to call {call_text(call)}", "Type yes, or why not:")
+    with _terminal:
+        reply = context.request_human_input(f"A script wants to call {call_text(call)}", "Type yes, or why not:")
     return reply.lower() in ("y", "yes") or reply
 
 
@@ -96,7 +100,7 @@ def _adapt(tool: Any) -> Any:
         chosen = acall if is_coroutine else call
     else:
         chosen = call if type(tool)._arun is BaseTool._arun else either
-    schema = tool.args_schema.model_json_schema()
+    schema = tool.args_schema.model_json_schema
     # `run` starts an event loop for an async `_run`, so it needs a thread that has none.
     threaded = is_coroutine and chosen is not acall
     return foreign_tool(chosen, name, tool.description, schema, return_type(function), threaded=threaded)

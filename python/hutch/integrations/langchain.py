@@ -95,7 +95,7 @@ def _adapt(tool: Any) -> Any:
 
     has_async = tool.coroutine if hasattr(tool, "coroutine") else type(tool)._arun is not BaseTool._arun
     returns = return_type(function) if tool.response_format == "content" else None
-    return foreign_tool(either if has_async else call, tool.name, tool.description, _schema(tool), returns)
+    return foreign_tool(either if has_async else call, tool.name, tool.description, lambda: _schema(tool), returns)
 
 
 def _schema(tool: BaseTool) -> Mapping[str, Any]:

@@ -9,16 +9,25 @@ from __future__ import annotations
 import base64
 import copy
 import datetime
+import functools
 import inspect
 import json
 import uuid
 import weakref
 from collections.abc import AsyncIterator
 from contextvars import ContextVar
-from typing import Any
+from typing import Any, cast
 
 try:
-    from agents import Agent, FunctionTool, ModelResponse, RunConfig, ToolGuardrailFunctionOutput, Usage
+    from agents import (
+        Agent,
+        FunctionTool,
+        ModelResponse,
+        RunConfig,
+        ToolApprovalItem,
+        ToolGuardrailFunctionOutput,
+        Usage,
+    )
     from agents.function_schema import function_schema
     from agents.models.interface import Model
     from agents.tool import (
@@ -40,6 +49,7 @@ from ._validators import refuse_changes
 __all__ = ["code_tool"]
 
 _MOST_PAUSES = 100_000
+_MARK = "hutch-sandbox"  # the name of no tool
 _outer: ContextVar[ToolContext[Any]] = ContextVar("hutch.outer")
 
 # A run has no id, but it has a Usage of its own. These are by the identity of that.
@@ -86,13 +96,14 @@ class _ScriptAsModel(Model):
     async def get_response(self, system_instructions: Any, input: Any, *args: Any, **kwargs: Any) -> ModelResponse:
         outer = _outer.get()
         rulings: dict[str, bool | str] = {}
-        conversation = _id_of(outer.usage, _conversation_ids)
+        conversation = outer.get_rejection_message(_MARK, _MARK) or _id_of(outer.usage, _conversation_ids)
         for item in input:
             if item.get("type") == "function_call_output":
                 # A resumed run has a new Usage, and learns here which one it continues.
                 conversation, pending_id = item["call_id"].split("_")
                 rulings[pending_id] = item["output"] == item["call_id"] or str(item["output"])
         _conversation_ids[id(outer.usage)] = conversation
+        _mark(outer, conversation)
         request = Request(
             outer,
             outer.tool_arguments,
@@ -107,6 +118,13 @@ class _ScriptAsModel(Model):
 
     def stream_response(self, *args: Any, **kwargs: Any) -> AsyncIterator[Any]:
         raise NotImplementedError
+
+
+def _mark(context: ToolContext[Any], conversation: str) -> None:
+    """Keeps the id through a pause for another tool. Rulings are all that a tool can put in a saved run."""
+    call = ResponseFunctionToolCall(type="function_call", call_id=_MARK, name=_MARK, arguments="{}")
+    item = ToolApprovalItem(cast(Any, context.agent), call)
+    context.reject_tool(item, always_reject=True, rejection_message=conversation)
 
 
 def _id_of(usage: Usage, ids: dict[int, str]) -> str:
@@ -158,13 +176,21 @@ def _adapt(tool: Any) -> Any:
     raising = _raising(tool)
     is_agent = (origin := get_function_tool_origin(tool)) is not None and origin.agent_name is not None
     function = getattr(tool, "__wrapped__", None)
-    model = function and function_schema(function, strict_json_schema=False).params_pydantic_model
+
+    @functools.cache
+    def parameters() -> Any:
+        return function and function_schema(function, strict_json_schema=False).params_pydantic_model
+
+    def schema() -> dict[str, Any]:
+        strict, model = tool.params_json_schema, parameters()
+        return _with_optional_keys(strict, model.model_json_schema()) if model else strict
 
     async def call(**args: Any) -> Any:
         outer: ToolContext[Any] = current.get().run
         agent: Any = outer.agent
         if not await _settled(tool.is_enabled(outer, agent) if callable(tool.is_enabled) else tool.is_enabled):
             raise ToolError("the tool is not enabled in this run")
+        model = parameters()
         arguments = _json(args, bytes_as_text=bool(model))
         if model:
             refuse_changes(json.loads(arguments), model.model_validate)
@@ -180,9 +206,6 @@ def _adapt(tool: Any) -> Any:
             _enforce(await after.run(ToolOutputGuardrailData(context, agent, result)), after.get_name())
         return result
 
-    schema = (
-        _with_optional_keys(tool.params_json_schema, model.model_json_schema()) if model else tool.params_json_schema
-    )
     return foreign_tool(
         call, tool.qualified_name, tool.description, schema, return_type(function), tool.timeout_seconds
     )

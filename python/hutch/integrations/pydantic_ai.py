@@ -185,7 +185,7 @@ def _adapt(manager: ToolManager[Any], alone: asyncio.Lock, tool: ToolsetTool[Any
         return result.return_value if isinstance(result, ToolReturn) else result
 
     schema, returns = definition.parameters_json_schema, definition.return_schema
-    return foreign_tool(call, definition.name, definition.description, schema, returns)
+    return foreign_tool(call, definition.name, definition.description, lambda: schema, returns)
 
 
 def _validated(tool: ToolsetTool[Any], context: object, args: dict[str, Any]) -> object:
