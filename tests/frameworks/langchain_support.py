@@ -102,6 +102,8 @@ def one_process(address: str, ledger: str, jobs: list[dict[str, Any]]) -> list[d
             saver.setup()
             graph = build(model, tool, saver)
             given = decide(graph, config, *job["rulings"]) if job["rulings"] else {"messages": [HumanMessage("go")]}
+            if job.get("is_edited") and job["rulings"]:
+                graph.update_state(config, {"messages": []}, as_node="model")
             state = (
                 asyncio.run(on_a_loop()) if job["async"] else graph.invoke(given, config, durability=job["durability"])
             )

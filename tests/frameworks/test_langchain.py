@@ -235,6 +235,17 @@ def test_a_script_in_a_nested_agent_pauses_the_outer_graph_and_streams_no_inner_
     assert bank.paid == [1, 200, 2, 300]
 
 
+def test_a_script_behind_one_that_was_edited_is_neither_repeated_nor_given_the_old_budget() -> None:
+    bank = Bank()
+    model = ScriptedModel(turns=[["await pay({amount: 7})", TWO_PAUSES]])
+    graph = node_graph(model, code_tool([bank.pay], policy=ASK), InMemorySaver())
+    message = graph.invoke(GO, THREAD)["messages"][-1]
+    message.tool_calls[0]["args"] = {"code": "await pay({amount: 8})"}
+    graph.update_state(THREAD, {"messages": [message]})
+    assert "was not run again" in results(graph.invoke(None, THREAD))[1].text
+    assert bank.paid == [7, 1, 8]
+
+
 def test_two_code_tools_in_one_node_resume_in_either_order() -> None:
     bank, order = Bank(), ["a", "b"]
     tools = {name: code_tool([bank.pay], policy=ASK, name=name) for name in order}

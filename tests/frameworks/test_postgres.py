@@ -77,6 +77,7 @@ def test_no_call_is_made_twice(database: str, tmp_path: Path) -> None:
             ("agent_graph", "node_graph"), ((False, "async"), (True, "async"), (False, "exit"))
         )
     ]
+    ways.append({"thread": "edited", "graph": "node_graph", "async": True, "durability": "async", "is_edited": True})
     texts = []
     for turns, rulings, asked, paid in STEPS:
         jobs = [{**way, "policy": POLICY, "turns": turns, "rulings": rulings} for way in ways]

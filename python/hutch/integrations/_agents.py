@@ -75,7 +75,8 @@ class CodeTool:
             options.update(tools=self.toolkit.tools)
             if not hides_rules:
                 options.update(policy=_with_asks(options, self.toolkit))
-        with Sandbox(**{**options, "audit": None}) as box:
+        options["audit"] = None
+        with Sandbox(**options) as box:
             return box.describe() + (_UNSHOWN_RULES if hides_rules else "")
 
     def _options_for(self, request: Request) -> dict[str, Any]:
