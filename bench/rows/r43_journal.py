@@ -11,4 +11,6 @@ def measure(subject: str) -> float:
     return float(subprocess.run([program], stdout=subprocess.PIPE, check=True).stdout)
 
 
-ROW = Row("the journal's part of a tool call", "seconds", measure, against="round_trip", target=0.1, others=("round_trip",))
+ROW = Row(
+    "the journal's part of a tool call", "seconds", measure, against="round_trip", target=0.1, others=("round_trip",)
+)

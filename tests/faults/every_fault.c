@@ -8,10 +8,12 @@
 #include "injection.h"
 
 #include <ftw.h>
-#include <sanitizer/common_interface_defs.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+/* From sanitizer/common_interface_defs.h, which clang-tidy's package lacks. */
+void __sanitizer_set_death_callback(void (*callback)(void)); // NOLINT(bugprone-reserved-identifier)
 
 #define SECRET "TOPSECRET"
 #define KEY "0123456789abcdef"
