@@ -50,7 +50,8 @@ place_outcome clear_place(copier *how, const char *from, const file_info *source
     return PLACE_REFUSED;
 }
 
-int copy_bytes(int in, int out, bool *writing)
+/* Returns 0, or a negative errno value with *writing set if the fault was in `out`. */
+static int copy_bytes(int in, int out, bool *writing)
 {
     enum { CHUNK = 64 << 10 };
     char *buffer = task_alloc(CHUNK);

@@ -33,6 +33,3 @@ place_outcome clear_place(copier *how, const char *from, const file_info *source
 
 /* Prints "PREFIX'from' -> 'to'" if the command is verbose. */
 void announce_copy(const copier *how, const char *prefix, const char *from, const char *to, const char *backup);
-
-/* Returns 0, or a negative errno value with *writing set if the fault was in `out`. */
-int copy_bytes(int in, int out, bool *writing);

@@ -281,7 +281,8 @@ uint64_t seed_from_file(cmd *c, const char *path)
     return seed;
 }
 
-const char *locale_for(const char *category)
+/* The locale that the environment names for a category such as "LC_CTYPE". */
+static const char *locale_for(const char *category)
 {
     const char *names[] = { "LC_ALL", category, "LANG" };
     for (size_t i = 0; i < COUNT(names); i++) {

@@ -133,9 +133,6 @@ void add_shell_word(str *out, const char *word);
 /* A seed made from the start of a file. */
 uint64_t seed_from_file(cmd *c, const char *path);
 
-/* The locale that the environment names for a category such as "LC_CTYPE". */
-const char *locale_for(const char *category);
-
 /* Makes a note if the environment names a locale other than C for the category. `effect` is what we do instead. */
 void note_missing_locale(const cmd *c, const char *category, const char *effect);
 

@@ -1,4 +1,4 @@
-/* A build tool: the engine alone, which tools/assets.mjs uses to turn JavaScript into bytecode. */
+/* A build tool: the engine alone, which tools/lib/bytecode.mjs uses to turn JavaScript into bytecode. */
 #include "engine.h"
 
 #include <stdlib.h>

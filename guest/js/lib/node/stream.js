@@ -5,7 +5,7 @@ const { Readable, Writable, Duplex } = Stream;
 
 Stream.setDefaultHighWaterMark(false, 65536);
 
-// With no size, read() now gives bytes one chunk at a time. It used to join all that waited.
+// With no size, Node 26's read() gives bytes one chunk at a time, where the package's joins all that wait.
 const readJoined = Readable.prototype.read;
 Readable.prototype.read = function read(size) {
   const { buffer, objectMode, decoder } = this._readableState;
