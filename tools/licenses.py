@@ -22,6 +22,9 @@ def source_folders(parts: dict[str, Path]) -> Iterator[tuple[str, Path]]:
         if name.endswith("_DIR") and name != "WASMTIME_DIR":
             nearest = (folder for folder in (path, *path.parents) if CACHE in folder.parents and texts_in(folder))
             yield name.removesuffix("_DIR").lower(), next(nearest, path)
+    for folder in parts["TZDATA_DIR"].parent.glob("*.dist-info/licenses/**/"):
+        yield "tzdata", folder
+    yield "zig", parts["ZIG"].parent
     for name in ("wasi", "musl"):
         yield name, parts["ZIG"].parent / "lib/libc" / name
 
