@@ -50,7 +50,7 @@ BUILD_TOOLS = [
     ("cmake", (3, 24), "CMake 3.24 or later: pip install cmake"),
     ("ninja", (), "Ninja: pip install ninja"),
     ("cargo", (1, 95), "Rust 1.95 or later: install rustup, then run `rustup default stable`"),
-    ("node", (20,), "Node.js 20 or later: from your package manager, or nvm"),
+    ("node", (20, 19), "Node.js 20.19 or later: from your package manager, or nvm"),
     ("npm", (), "npm, which comes with Node.js"),
 ]
 

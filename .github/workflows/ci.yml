@@ -22,6 +22,8 @@ jobs:
         with:
           node-version: 20
       - run: rustup default stable && rustup update stable
+      - run: command -v ninja || { sudo apt-get update -qq && sudo apt-get install -y -qq ninja-build; }
+      # For the Temporal server. The runner has Chromium, PostgreSQL, libcurl and openssl.
       - uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none
