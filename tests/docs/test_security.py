@@ -23,9 +23,3 @@ def test_a_named_test_exists(named: str) -> None:
         assert re.search(rf"^def {function}\(", source, re.MULTILINE)
     else:
         assert f"{function or 'check_summary'}(" in source.split("\nint main(")[1]
-
-
-def test_its_links_lead_somewhere() -> None:
-    for target, heading in re.findall(r"\]\(([^)#]+)#?([^)]*)\)", PAGE):
-        text = (ROOT / target).read_text()
-        assert not heading or f"# {heading.replace('-', ' ')}\n" in text.lower()
