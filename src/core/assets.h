@@ -3,5 +3,5 @@
 
 #include "core/base/bytes.h"
 
-/* *out is static, and still in the form that tools/assets.mjs stored. */
+/* *out is static, and still in the form that tools/pack.mjs stored. */
 bool asset_find(bytes name, bytes *out);

@@ -18,7 +18,7 @@ void platform_nap(uint32_t ms);
 /* Calls function(arg), which never calls the application, with 1 MB of stack or more. False if it cannot. */
 bool platform_call_with_stack(void (*function)(void *), void *arg);
 
-/* The pack that tools/assets.mjs writes. */
+/* The pack that tools/pack.mjs writes. */
 bytes platform_assets(void);
 
 /* The hash of the guest's code, assets and booted image. */

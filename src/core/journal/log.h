@@ -1,4 +1,4 @@
-/* The audit log: the journal as JSON. */
+/* A sandbox's log: the journal as JSON. */
 #pragma once
 
 #include "core/journal/journal.h"

@@ -1,4 +1,4 @@
-/* File operations in the audit log. */
+/* File operations in a sandbox's log. */
 #pragma once
 
 #include "core/journal/journal.h"
