@@ -59,6 +59,11 @@ JSValue *embedder_async_context(JSContext *ctx)
     return &realm_of(ctx)->loop.async_context;
 }
 
+bool embedder_keep_for_run(JSContext *ctx, JSValueConst value)
+{
+    return value_list_add(ctx, &realm_of(ctx)->loop.kept, value);
+}
+
 void loop_start(realm *r)
 {
     value_list *list = &r->loop.after_run;
@@ -81,6 +86,7 @@ void loop_drop(realm *r)
     JS_FreeValue(r->ctx, take(&l->async_context));
     JS_FreeValue(r->ctx, JS_GetException(r->ctx));
     value_list_free(r->ctx, &l->rejected);
+    value_list_free(r->ctx, &l->kept);
     engine_discard_jobs(r->rt);
     l->exit_code = 0;
 }

@@ -24,6 +24,7 @@ typedef struct {
     JSValue async_context;
     JSValue exported;     /* the script's module.exports, if it set that */
     value_list rejected;  /* with no handler at the time */
+    value_list kept;      /* the targets of this run's WeakRefs */
     value_list after_run; /* functions that clear what the library kept for a run */
     int exit_code;
 } loop;

@@ -6,6 +6,7 @@
 #include "kernel/imports.h"
 #include "kernel/stepped.h"
 
+#include <ctype.h>
 #include <dtoa.h>
 
 typedef struct {
@@ -24,10 +25,13 @@ static JSValue compile(realm *r, const char *code, size_t len)
                    JS_EVAL_TYPE_GLOBAL | JS_EVAL_FLAG_ASYNC | JS_EVAL_FLAG_COMPILE_ONLY);
 }
 
-/* A script in a markdown fence would compile, as three template strings. */
+/* A script in a markdown fence would compile, as three template strings, and so would a word or two before it. */
 static bool starts_with_fence(const char *code)
 {
-    return strncmp(code + strspn(code, " \t\r\n\xEF\xBB\xBF"), "```", 3) == 0;
+    while (*code &&
+           (isalpha((uint8_t)*code) || isspace((uint8_t)*code) || (uint8_t)*code >= 0x80 || strchr(":,.", *code)))
+        code++;
+    return strncmp(code, "```", 3) == 0;
 }
 
 static bool is_named_as_typescript(const char *name)

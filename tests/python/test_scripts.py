@@ -33,6 +33,9 @@ def shop() -> Sandbox:
         "```js\nconst x = 42;\nx\n```",
         "```javascript\nreturn 42\n```\n",
         "```\n42\n```",
+        "Here:\n```js\n42\n```\nDone",
+        "Voilà\n```js\n42\n```",
+        "/* Use it so:\n```js\nf()\n```\n*/ 42",
         "42 // the answer",
     ],
 )

@@ -1,7 +1,8 @@
 /* This file takes long to compile, so it holds only what cannot be written against quickjs.h. */
 #include "engine.h"
 
-/* What the patches call. */
+/* What the patches use. */
+enum { MOST_ARGUMENTS = 125000 };
 struct JSParseState;
 struct JSFunctionBytecode;
 struct JSStackFrame;

@@ -88,3 +88,6 @@ JSValue embedder_call(JSContext *ctx, const char *module, const char *function, 
 
 /* What AsyncLocalStorage holds just now, or undefined. */
 JSValue *embedder_async_context(JSContext *ctx);
+
+/* The embedder's too: holds `value` until the run ends. False, with an exception, when memory runs out. */
+bool embedder_keep_for_run(JSContext *ctx, JSValueConst value);

@@ -52,12 +52,6 @@ wasi_error files_set_mode(files *f, bytes path, uint32_t mode);
 /* `which` is a set of WASI_SET_ flags. */
 wasi_error files_set_times(files *f, bytes path, bool follow, int64_t accessed_ns, int64_t modified_ns, uint32_t which);
 
-/* *out lasts until the next change. */
-wasi_error files_read_link(files *f, bytes path, bytes *out);
-
-/* The path with every link and dot resolved. The file must exist. */
-wasi_error files_real_path(files *f, bytes path, char out[WASI_PATH_MOST], size_t *len);
-
 /* Handles. They have no position: the caller keeps that. */
 
 typedef struct {

@@ -20,25 +20,6 @@ wasi_error files_stat(files *f, bytes path, bool follow, wasi_filestat *out)
     return error;
 }
 
-wasi_error files_read_link(files *f, bytes path, bytes *out)
-{
-    place p;
-    wasi_error error = resolve_existing(f, path, LAST_KEEP, &p);
-    if (error)
-        return error;
-    if (p.node->type != WASI_TYPE_SYMLINK)
-        return WASI_EINVAL;
-    *out = p.node->target;
-    return WASI_OK;
-}
-
-wasi_error files_real_path(files *f, bytes path, char out[WASI_PATH_MOST], size_t *len)
-{
-    place p;
-    wasi_error error = resolve_existing(f, path, LAST_FOLLOW, &p);
-    return error ? error : place_path(&p, out, len);
-}
-
 static wasi_error resolve_new(files *f, bytes path, bool for_folder, place *out)
 {
     wasi_error error = resolve(f, path, LAST_ENTRY, out);

@@ -95,30 +95,3 @@ wasi_error place_check_change(const files *f, const place *p)
     bool is_closed = (p->folder->traits & NODE_FOREIGN) && p->folder != f->root;
     return is_closed || !node_allows(f, p->folder, MAY_WRITE) ? WASI_EACCES : WASI_OK;
 }
-
-static bool prepend(char *out, size_t *start, bytes name)
-{
-    if (name.len >= *start)
-        return false;
-    *start -= name.len + 1;
-    out[*start] = '/';
-    if (name.len)
-        memcpy(out + *start + 1, name.ptr, name.len);
-    return true;
-}
-
-wasi_error place_path(const place *p, char out[WASI_PATH_MOST], size_t *len)
-{
-    size_t start = WASI_PATH_MOST;
-    bool is_entry = place_is_entry(p);
-    bool fits = !is_entry || prepend(out, &start, p->name);
-    for (const node *folder = is_entry ? p->folder : p->node; fits && folder->parent; folder = folder->parent)
-        fits = prepend(out, &start, folder->name);
-    if (!fits)
-        return WASI_ENAMETOOLONG;
-    if (start == WASI_PATH_MOST)
-        prepend(out, &start, (bytes){ 0 });
-    *len = WASI_PATH_MOST - start;
-    memmove(out, out + start, *len);
-    return WASI_OK;
-}

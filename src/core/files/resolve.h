@@ -52,6 +52,3 @@ bool place_is_entry(const place *p);
 
 /* Whether the caller may add, remove and rename entries in the place's folder. */
 wasi_error place_check_change(const files *f, const place *p);
-
-/* The place's own path, free of links and dots, without a NUL. */
-wasi_error place_path(const place *p, char out[WASI_PATH_MOST], size_t *len);
