@@ -27,7 +27,11 @@ def ask_and_resume(machine: Machine, flight: Flight, ticket: Ticket, on_ask: OnA
         before = records(machine.pending())
         for call in before:
             if not call.in_doubt and not flight.interrupted:
-                _rule(machine, call, _answer(on_ask, call, flight, ticket))
+                shown = repr(call)
+                answer = _answer(on_ask, call, flight, ticket)
+                if answer is True and repr(call) != shown:
+                    raise Error("on_ask edited the call, but it can only approve it as it was; change it in on_effect")
+                _rule(machine, call, answer)
         goes_on = flight.interrupted or len(machine.pending()) < len(before)
     except BaseException:
         machine.resume(None)

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+import contextlib
 import errno
 import functools
 import io
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from typing import IO, Any
 
 from . import _native
 from ._native import Error
-from ._options import c_string
+from ._options import c_string, expect_done, refuse_iterators
 
 Writer = Callable[[str], object]
 
@@ -33,11 +34,12 @@ class Audit:
         self,
         destination: str | os.PathLike[str] | IO[Any] | Writer,
         *copies: IO[Any] | Writer,
-        redact: Iterable[str] = (),
+        redact: Collection[str] = (),
         after: str | None = None,
     ) -> None:
         if isinstance(redact, str) or not isinstance(redact, Iterable):
             raise Error(f"redact must be a list of names, not {type(redact).__name__}")
+        refuse_iterators(redact, "redact")
         path, first = None, None
         if isinstance(destination, str | os.PathLike):
             path = os.fsencode(destination)
@@ -54,6 +56,7 @@ class Audit:
             tuple(c_string(name, "a name in redact") for name in redact),
             None if after is None else c_string(after, "after"),
         )
+        self._file = None if path is None else os.stat(path)
 
     @property
     def last_hash(self) -> str:
@@ -61,11 +64,15 @@ class Audit:
         return _native.audit_last_hash(self._handle)
 
 
-def handle_of(audit: object) -> object:
+def handle_of(audit: object, state: object) -> object:
     if isinstance(audit, str | os.PathLike):
         audit = Audit(audit)
     if not isinstance(audit, Audit):
         raise Error(f"audit must be a hutch.Audit or a path, not {type(audit).__name__}")
+    if audit._file and isinstance(state, str | os.PathLike):
+        with contextlib.suppress(OSError, ValueError):  # opening the state will say what is wrong
+            if os.path.samestat(audit._file, os.stat(state)):  # each would wait for the other's lock
+                raise Error("state and audit need a file each")
     return audit._handle
 
 
@@ -120,10 +127,7 @@ def _writer(target: object, complaint: str) -> Writer:
 def _attempt(write: Writer, line: str) -> int:
     """Returns an error number."""
     try:
-        returned = write(line)
-        if hasattr(returned, "__await__"):
-            getattr(returned, "close", lambda: None)()
-            raise Error("an audit's function cannot be async: the effect waits for it")
+        expect_done(write(line), "an audit's function")
     except Exception as problem:
         import logging
 

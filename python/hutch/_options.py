@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from _collections_abc import Iterable, Mapping  # collections.abc, without importing collections
+from _collections_abc import Iterable, Iterator, Mapping  # collections.abc, without importing collections
 
 from ._limits import Limits
 from ._native import Error, TokenError, encode
@@ -35,7 +35,25 @@ def build(
         "timezone": None if timezone == "UTC" else c_string(timezone, "timezone"),
         "limits": figures_of(limits),
     }
+    if context:
+        refuse_iterators(context, "context")
     return settings, toolbox.handlers if toolbox else []
+
+
+def refuse_iterators(given: object, what: str) -> None:
+    """Options are often given twice, and a list of what is forbidden must not be empty the second time."""
+    if isinstance(given, Iterator):
+        raise Error(f"{what} is an iterator, which would be empty at its next use; give a list")
+    if isinstance(given, Mapping):
+        for name, value in given.items():
+            refuse_iterators(value, f"{what}[{name!r}]")
+
+
+def expect_done(returned: object, what: str) -> None:
+    """For what a writer returned. A coroutine, a generator or a future has written nothing yet."""
+    if any(hasattr(type(returned), name) for name in ("__await__", "__anext__", "gi_frame", "add_done_callback")):
+        getattr(returned, "close", lambda: None)()
+        raise Error(f"{what} cannot be async or a generator: the data must be safe when it returns")
 
 
 def secret_headers(given: object) -> tuple[tuple[bytes, bytes, bytes], ...]:
@@ -91,8 +109,11 @@ def _texts(given: object, what: str, item: str) -> tuple[bytes, ...]:
 def credentials(token: object, trusted_keys: object, audience: object, revoked: object) -> tuple[object, ...]:
     if token is None and trusted_keys is not None:
         raise TokenError("there are trusted keys but no token; give a token, or leave the keys out")
+    if token is None:
+        raise TokenError("there is an audience or a revoked id, but no token; give a token, or leave those out")
+    refuse_iterators(revoked, "revoked")
     return (
-        None if token is None else c_string(token, "token"),
+        c_string(token, "token"),
         () if trusted_keys is None else _texts(trusted_keys, "trusted_keys", "public key"),
         None if audience is None else c_string(audience, "audience"),
         () if revoked is None else _texts(revoked, "revoked", "block id"),

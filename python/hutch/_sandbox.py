@@ -6,7 +6,7 @@ from ._native import Error, Machine, Result, forks
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Mapping
+    from collections.abc import Callable, Collection, Iterable, Mapping
     from os import PathLike
     from typing import Any, Literal, TypeAlias
 
@@ -75,7 +75,7 @@ class Sandbox:
         token: str | None = None,
         trusted_keys: "Iterable[str] | None" = None,
         audience: str | None = None,
-        revoked: "Iterable[str] | None" = None,
+        revoked: "Collection[str] | None" = None,
         known_tools: "Iterable[str] | None" = None,
         files: "Mapping[str, str | bytes] | None" = None,
         mounts: "Mapping[str, str | PathLike[str] | Mount] | None" = None,
@@ -99,8 +99,8 @@ class Sandbox:
             options = _load("_options")
             self._settings, self._handlers = options.build(tools, policy, context, known_tools, env, timezone, limits)
         if audit is not None:
-            self._settings["audit"] = _load("_audit").handle_of(audit)
-        if token is not None or trusted_keys is not None:
+            self._settings["audit"] = _load("_audit").handle_of(audit, state)
+        if token is not None or trusted_keys is not None or audience is not None or revoked:
             self._settings["credentials"] = _load("_options").credentials(token, trusted_keys, audience, revoked)
         if secret_headers is not None:
             self._settings["secret_headers"] = _load("_options").secret_headers(secret_headers)

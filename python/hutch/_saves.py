@@ -13,7 +13,7 @@ from typing import Any, Protocol
 from . import _native
 from ._limits import Limits
 from ._native import Error, Machine, Result
-from ._options import c_string, figures_of
+from ._options import c_string, expect_done, figures_of
 from ._sandbox import Sandbox
 
 _WITHOUT_VARIABLES = 1
@@ -51,11 +51,11 @@ def words(id: object, **optional: object) -> list[str | None]:
     return [c_string(id, "a pending call's id").decode(), *rest]
 
 
-def _write(method: Callable[[bytes], object], data: bytes) -> int:
+def _write(holder: int, method: Callable[[bytes], object], data: bytes) -> int:
+    if os.getpid() != holder:  # a forked process inherits the sandbox, but not the right to write
+        return errno.EPERM
     try:
-        if isinstance(returned := method(data), types.CoroutineType):
-            returned.close()
-            raise Error("a store's methods may not be async: the data must be safe when they return")
+        expect_done(method(data), "a store's method")
     except BaseException as problem:
         import _thread
         import logging
@@ -76,7 +76,9 @@ def _state_settings(state: Any) -> dict[str, Any]:
     if not all(callable(getattr(state, name, None)) for name in ("read", "append")):
         raise Error(f"state must be a path, or have read() and append(data); {type(state).__name__} is neither")
     methods = {
-        name: functools.partial(_write, getattr(state, name)) for name in ("append", "replace") if hasattr(state, name)
+        name: functools.partial(_write, os.getpid(), getattr(state, name))
+        for name in ("append", "replace")
+        if hasattr(state, name)
     }
     return {"store": types.SimpleNamespace(**methods), "content": as_bytes(state.read() or b"", "what a store reads")}
 
@@ -84,6 +86,8 @@ def _state_settings(state: Any) -> dict[str, Any]:
 def open_machine(
     settings: dict[str, Any], state: object, key: object, variables: bool, origin: dict[str, Any]
 ) -> Machine:
+    if not isinstance(variables, bool):
+        raise Error(f"variables must be True or False, not {type(variables).__name__}")
     if key is not None:
         settings["key"] = _key(key)
     store = {} if state is None else _state_settings(state)
@@ -115,6 +119,6 @@ def replay(data: bytes, *, key: bytes | None = None, until: int | None = None, l
     if machine.condition() & _IS_FOLDED:
         warnings.warn("the save's earlier runs are folded into a snapshot, so they are not replayed", stacklevel=2)
     results = Replay(found)
-    results.sandbox = Sandbox(policy="")
+    results.sandbox = Sandbox(policy="", key=key)
     results.sandbox._machine = machine
     return results

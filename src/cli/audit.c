@@ -8,8 +8,15 @@
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
 enum { STATUS_BROKEN = 1 };
+
+static bool is_same_file(const char *one, const char *other)
+{
+    struct stat a, b;
+    return stat(one, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
 
 bool audit_open(const settings *given, hutch_audit **out)
 {
@@ -23,7 +30,10 @@ bool audit_open(const settings *given, hutch_audit **out)
         .redact_count = given->redact.count,
     };
     hutch_error err;
-    return hutch_audit_new(&options, out, &err) == HUTCH_OK || complain("%s", err.message);
+    if (hutch_audit_new(&options, out, &err) != HUTCH_OK)
+        return complain("%s", err.message);
+    return !given->state_path || !is_same_file(given->state_path, given->audit_path) ||
+           complain("--state and --audit need a file each");
 }
 
 bool audit_is_stream(bytes content)

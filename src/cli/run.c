@@ -26,10 +26,13 @@ static uint32_t language_of(bytes path, const char *code)
     return HUTCH_LANG_JS;
 }
 
-/* The words after the file are the script's, so that whoever supplies them cannot add a tool. But a policy that was
- * meant for hutch must not go unheeded. */
+/* The words after the file are the script's, so that whoever supplies them cannot add a tool. But a guard that was
+ * meant for hutch must not go unheeded. A token is no use without its key, and many scripts have a --token. */
 static bool check_for_late_flags(const char *const *args)
 {
+    static const char *const guards[] = {
+        "--policy", "--trusted-key", "--revoked", "--audit", "--redact", "--key-file"
+    };
     for (; *args; args++) {
         const char *name = flags_recognise(FLAGS_SANDBOX, *args);
         if (!name)
@@ -37,8 +40,9 @@ static bool check_for_late_flags(const char *const *args)
         complain("%s comes after the script, so it is the script's argument. Put hutch's flags first, or put -- before "
                  "the script if that is what you mean",
                  name);
-        if (strcmp(name, "--policy") == 0)
-            return false;
+        for (size_t i = 0; i < COUNT(guards); i++)
+            if (strcmp(name, guards[i]) == 0)
+                return false;
     }
     return true;
 }

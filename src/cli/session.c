@@ -6,6 +6,7 @@
 #include "cli/credentials.h"
 #include "cli/mount_flags.h"
 #include "cli/text_file.h"
+#include "core/run/last_input.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -221,6 +222,38 @@ static size_t on_input(void *user, char *into, size_t capacity)
     return 0;
 }
 
+/* Whether the input ended soon enough, and within the size of a value. */
+static bool read_to_end(const session *s, buf *out)
+{
+    enum { PATIENCE_MS = 1000 };
+    char piece[1 << 16];
+    for (uint64_t until = now_ms() + PATIENCE_MS; !out->failed && out->len <= s->limits.value_bytes;) {
+        uint64_t now = now_ms();
+        if (poll(&(struct pollfd){ STDIN_FILENO, POLLIN, 0 }, 1, now < until ? (int)(until - now) : 0) <= 0)
+            return false;
+        ssize_t got = read(STDIN_FILENO, piece, sizeof piece);
+        if (got <= 0)
+            return got == 0 || errno == EBADF;
+        buf_add(out, (bytes){ piece, (size_t)got });
+    }
+    return false;
+}
+
+/* The run will go on in another process. A file is left where it was, for a loop that reads it too. */
+static bool keep_input(session *s)
+{
+    buf rest = { 0 };
+    hutch_error err;
+    off_t place = lseek(STDIN_FILENO, 0, SEEK_CUR);
+    bool is_sound = isatty(STDIN_FILENO) || !read_to_end(s, &rest) ||
+                    run_keep_last_input(s->box, buf_bytes(&rest).ptr, rest.len, &err) == HUTCH_OK ||
+                    complain("%s", err.message);
+    if (lseek(STDIN_FILENO, place, SEEK_SET) < 0 && rest.len && !s->given->json)
+        complain("note: %zu more bytes of standard input were read for the paused script", rest.len);
+    buf_free(&rest);
+    return is_sound;
+}
+
 /* The loop */
 
 static void wait_for_replies(session *s, uint64_t wait_ms)
@@ -299,6 +332,10 @@ static hutch_result *see_through(session *s, hutch_status (*begin)(hutch_sandbox
     while (result && hutch_result_status(result) == HUTCH_RAN_PAUSED && ask_about_pending(s)) {
         hutch_result_free(result);
         result = drive(s, hutch_resume, run);
+    }
+    if (result && hutch_result_status(result) == HUTCH_RAN_PAUSED && reads_stdin && !keep_input(s)) {
+        hutch_result_free(result);
+        return NULL;
     }
     return result;
 }

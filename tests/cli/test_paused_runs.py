@@ -84,3 +84,42 @@ def test_what_scripts_wrote_stays_text(folder):
     assert r"<script>\u001b[2J\u202e" in text
     assert "<script" not in page
     assert r"&#60;script&#62;\u001b[2J\u202e19" in page
+
+
+@pytest.mark.parametrize("flag", ["--trusted-key", "--revoked", "--audit", "--redact", "--key-file"])
+def test_a_guard_after_the_script_is_not_ignored(folder, flag):
+    (folder / "a.js").write_text("console.log('ran')")
+    done = hutch("run", "a.js", flag, "x", cwd=folder)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert hutch("run", "--", "a.js", flag, "x", cwd=folder).stdout == "ran\n"
+
+
+@pytest.mark.parametrize(("before", "count"), [("read first", 39999), ("true", 40000)])
+def test_unread_input_outlasts_a_pause(folder, before, count):
+    (folder / "input").write_text("line\n" * 40000)
+    command = [HUTCH, "run", *FLAGS, "-c", f"{before}; tool pay > /dev/null; wc -l"]
+    with (folder / "input").open() as file:
+        first = subprocess.run(
+            command, cwd=folder, stdin=file, capture_output=True, text=True, timeout=PATIENCE, check=False
+        )
+        assert before != "true" or file.read(5) == "line\n"
+    assert hutch("approve", pending_id(first), *FLAGS, cwd=folder).stdout == f"{count}\n"
+    assert hutch("replay", "state", cwd=folder).stdout == f"{count}\n"
+
+
+@pytest.mark.parametrize("ends", [True, False])
+def test_a_pipe_is_kept_if_it_ends_and_otherwise_does_not_seem_to(folder, ends):
+    command = [HUTCH, "run", *FLAGS, "-c", "tool pay > /dev/null; wc -l"]
+    reader, writer = os.pipe()
+    with os.fdopen(reader) as source, os.fdopen(writer, "wb", 0) as sink:
+        sink.write(b"a\nb\n")
+        if ends:
+            sink.close()
+        first = subprocess.run(
+            command, cwd=folder, stdin=source, capture_output=True, text=True, timeout=PATIENCE, check=False
+        )
+    done = hutch("approve", pending_id(first), *FLAGS, cwd=folder)
+    assert (done.returncode, done.stdout) == ((0, "2\n") if ends else (137, ""))
+    assert ends or "standard input was lost" in done.stderr
+    again = hutch("replay", "state", cwd=folder)
+    assert (again.returncode, again.stdout, again.stderr) == (0, done.stdout, done.stderr)

@@ -84,6 +84,9 @@ def test_a_limit_gives_124_and_is_named(flags: list[str], code: str, word: str) 
         (["run", "."], "Is a directory"),
         (["run", "--limit", "script_mb=1K", "/dev/zero"], "over the limit"),
         (["run", "a.js", "--policy", "p"], "--policy comes after the script"),
+        (["run", "a.js", "--token", "t", "--trusted-key", "k"], "--trusted-key comes after the script"),
+        (["run", "--state", "same", "--audit", "./same", "-e", "1"], "a file each"),
+        (["run", "--audience", "support", "-e", "1"], "no token"),
         (["repl", "a.js"], "hutch run a.js"),
     ],
 )

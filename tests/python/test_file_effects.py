@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import time
 import weakref
 from pathlib import Path
 from typing import Any
@@ -110,5 +111,7 @@ def test_it_serves_forks_and_arun_and_does_not_keep_the_sandbox_alive() -> None:
     assert asyncio.run(agent.box.fork().arun("cat x", "sh")).stdout == "hello"
     alive = weakref.ref(agent)
     del agent
-    gc.collect()
+    deadline = time.monotonic() + 30  # the worker thread lets go a moment after it reports
+    while alive() and time.monotonic() < deadline:
+        gc.collect()
     assert alive() is None

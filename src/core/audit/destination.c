@@ -136,7 +136,8 @@ static hutch_status read_names(hutch_audit *audit, hutch_error *err)
         return fail_memory(err);
     for (size_t i = 0; i < count; i++) {
         bytes name = bytes_of(audit->given.redact[i]);
-        if (name.len == 0 || name.ptr[0] == '.' || name.ptr[name.len - 1] == '.' || strpbrk(name.ptr, "*,"))
+        if (name.len == 0 || strchr(". \t", name.ptr[0]) || strchr(". \t", name.ptr[name.len - 1]) ||
+            strpbrk(name.ptr, "*,\r\n"))
             return fail(err, HUTCH_INVALID,
                         "cannot redact \"%.100s\": give one field's name, such as password or card.number. It is "
                         "found at any depth, in lists too",

@@ -79,6 +79,10 @@ static void describe_mount(const view *v, const mount *m, buf *out)
         [HUTCH_MOUNT_READ_WRITE] = "and changes to it are real.",
         [HUTCH_MOUNT_OVERLAY] = "and changes to it stay in the sandbox until the application applies them.",
     };
+    if (m->root == NOT_OPEN && m->mode != HUTCH_MOUNT_OVERLAY) {
+        buf_printf(out, "%s was a folder of the host, and is no longer there.\n", m->path.ptr);
+        return;
+    }
     buf_printf(out, "%s is a folder of the host, %s", m->path.ptr, modes[m->mode]);
     if (!v->box->mounts.on_effect) /* which may hide names */
         describe_top(v, m->path, out);

@@ -273,9 +273,11 @@ wasi_error gate_leave(const view *v, wasi_error outcome)
 
 /* Rulings */
 
-static bool counts_as_read(const file_effect *e)
+/* What on_effect answers is the file's content, for all that a rule can know. */
+static bool counts_as_read(const file_effect *e, gate_action action)
 {
-    return e->where->at.info.type && (e->operation == FILE_READ || e->also_reads || e->to);
+    bool opens = e->operation == FILE_READ || e->also_reads;
+    return action == GATE_ANSWER ? opens : action == GATE_GO && e->where->at.info.type && (opens || e->to);
 }
 
 /* Leaves the ruling's data in box->mounts.ruled. */
@@ -296,7 +298,7 @@ static gate_action judge(hutch_sandbox *box, const file_effect *e)
     if (action == GATE_GO && all->on_effect && !e->was_changed && (action = intercept(box, e)) != GATE_GO)
         d.rule = action == GATE_DENY ? BYTES("") : d.rule;
     if (all->ruled.failed || all->shown_path.failed || all->shown_to.failed ||
-        (action == GATE_GO && counts_as_read(e) &&
+        (counts_as_read(e, action) &&
          !authority_note_read(box->authority, e->where->path, e->to && e->where->at.info.type == WASI_TYPE_FOLDER))) {
         stop_run(box, STOP_HOST_FAILED);
         return GATE_DENY;
@@ -379,6 +381,63 @@ wasi_error gate_enter(const view *v, file_effect *e)
     wasi_error error = enforce(v, ruled);
     return error ? gate_leave(v, error) : WASI_OK;
 }
+
+/* Open files */
+
+uint32_t gate_withdrawals(const view *v)
+{
+    authority *auth = v->box->authority;
+    /* A load may have brought another policy. */
+    return v->box->replay ? 0 : authority_count_withdrawals(auth) + (v->box->is_loaded && authority_is_guarded(auth));
+}
+
+static bool judge_writing(void *sandbox, bytes path)
+{
+    hutch_sandbox *box = sandbox;
+    buf_reset(&box->mounts.ruled);
+    decision d = authority_decide_file(box->authority, ACCESS_WRITE, path, &box->mounts.ruled);
+    if (d.verdict != VERDICT_ALLOW)
+        record_effect(box, &(file_effect){ FILE_WRITE, &(location){ .path = path } }, GATE_DENY, d.rule);
+    return d.verdict == VERDICT_ALLOW;
+}
+
+static bool may_write_on(const view *v, file_handle *h)
+{
+    uint32_t withdrawals = gate_withdrawals(v);
+    if (h->withdrawals == withdrawals)
+        return true;
+    buf path = { 0 };
+    bool is_allowed = h->node ? tree_every_path(v->f, h->node, &path, judge_writing, v->box)
+                              : !h->outside->flags || judge_writing(v->box, outside_content(h->outside));
+    if (path.failed || v->box->mounts.ruled.failed)
+        stop_run(v->box, STOP_HOST_FAILED);
+    buf_free(&path);
+    h->withdrawals = is_allowed ? withdrawals : h->withdrawals;
+    return is_allowed;
+}
+
+wasi_error gate_write_on(const view *v, uint32_t fd)
+{
+    hutch_sandbox *box = v->box;
+    file_handle *h = files_handle(v->f, fd);
+    if (!v->is_script || !h || !h->write)
+        return WASI_OK;
+    uint64_t number = box->run.file_writes++;
+    journal_entry item;
+    if (box->replay) {
+        if (!replay_peek(box, ENTRY_WRITE_DENIED, &item) || item.number != number ||
+            !replay_next(box, ENTRY_WRITE_DENIED, &item))
+            return WASI_OK;
+    } else if (may_write_on(v, h)) {
+        return WASI_OK;
+    } else {
+        item = (journal_entry){ ENTRY_WRITE_DENIED, .number = number, .data = buf_bytes(&box->mounts.ruled) };
+        sandbox_record(box, &item);
+    }
+    return enforce(v, (gate_ruling){ GATE_DENY, item.data });
+}
+
+/* Listings */
 
 static bool drop_unseen(authority *auth, bytes folder, bytes listing, buf *kept)
 {

@@ -22,6 +22,12 @@ typedef struct {
 wasi_error gate_enter(const view *v, file_effect *effect);
 wasi_error gate_leave(const view *v, wasi_error outcome);
 
+/* Grows whenever a right to write may have been lost. A handle starts with the count from before it was opened. */
+uint32_t gate_withdrawals(const view *v);
+
+/* Whether the script may still change a file that it has open. */
+wasi_error gate_write_on(const view *v, uint32_t fd);
+
 /* Whether the script may know what is at this place. */
 wasi_error gate_look(const view *v, const location *where);
 

@@ -1,7 +1,7 @@
 /* guest/kernel/file_imports.h names the parameters. Every range is checked before anything changes. */
 #include "core/files/imports.h"
 
-#include "core/files/view.h"
+#include "core/files/gate.h"
 #include "core/run/output.h"
 #include "core/run/stop.h"
 
@@ -138,9 +138,11 @@ static int32_t path_open(hutch_sandbox *box, const guest_memory *memory, const u
         .flags = (uint32_t)args[4],
     };
     bool may_change = request.write || request.flags & (WASI_OPEN_CREATE | WASI_OPEN_TRUNCATE);
-    uint32_t fd;
-    error = view_open(may_change ? changing(SCRIPT_VIEW(box)) : SCRIPT_VIEW(box), path, request, &fd);
-    return error ? error : give_count(memory, args[8], fd);
+    uint32_t fd, withdrawals = request.write ? gate_withdrawals(SCRIPT_VIEW(box)) : 0;
+    if ((error = view_open(may_change ? changing(SCRIPT_VIEW(box)) : SCRIPT_VIEW(box), path, request, &fd)))
+        return error;
+    files_handle(&box->files, fd)->withdrawals = withdrawals;
+    return give_count(memory, args[8], fd);
 }
 
 static int32_t path_filestat_get(hutch_sandbox *box, const guest_memory *memory, const uint64_t *args)

@@ -190,17 +190,24 @@ hutch_status mounts_recall(hutch_sandbox *box, hutch_error *err)
     return mounts_apply(box, &(journal_entry){ ENTRY_MOUNTS, .data = last_table(&box->journal) }, true, err);
 }
 
-/* The changes in a saved overlay outlast a load without that mount. */
-static hutch_status keep_saved_overlays(hutch_sandbox *box, hutch_error *err)
+static bool is_scratch_place(bytes path)
+{
+    return path_is_within(path, BYTES("/workspace")) || path_is_within(path, BYTES("/tmp"));
+}
+
+/* A saved mount that is not given again stays, with no folder behind it: so that an overlay keeps its changes, and so
+ * that the empty place in memory does not pass for the host's folder. In any other mode, every use of it fails. */
+static hutch_status keep_saved_mounts(hutch_sandbox *box, hutch_error *err)
 {
     bytes saved_table = last_table(&box->journal);
     for (mount old, now; table_next(&saved_table, &old);) {
         const node *upper = old.mode == HUTCH_MOUNT_OVERLAY ? tree_at(&box->files, old.path) : NULL;
-        if (!upper || upper->type != WASI_TYPE_FOLDER || !upper->entries.count)
+        bool has_changes = upper && upper->type == WASI_TYPE_FOLDER && upper->entries.count;
+        if (!has_changes && !box->run.paused && is_scratch_place(old.path))
             continue;
         if (!table_find_overlap(buf_bytes(&box->mounts.table), old.path, &now))
-            table_add(&box->mounts.table, old.mode, old.path);
-        else if (now.mode != old.mode || !bytes_equal(now.path, old.path))
+            table_add(&box->mounts.table, has_changes ? old.mode : HUTCH_MOUNT_READ_WRITE, old.path);
+        else if (has_changes && (now.mode != old.mode || !bytes_equal(now.path, old.path)))
             return fail(err, HUTCH_INVALID, "the save has changes in an overlay at %.200s; mount that as an overlay",
                         old.path.ptr);
     }
@@ -218,6 +225,14 @@ static hutch_status open_root(hutch_sandbox *box, mount *m, const char *host_pat
     return authority_add_mount(box->authority, m->path, err);
 }
 
+static bool is_host_folder(void *user, bytes path)
+{
+    const mount *m = mounts_find(user, path);
+    wasi_filestat info;
+    return m && (path.len == m->path.len ||
+                 (!platform_path_stat(m->root, mount_relative(m, path), &info) && info.type == WASI_TYPE_FOLDER));
+}
+
 hutch_status mounts_open(hutch_sandbox *box, const hutch_options *options, hutch_error *err)
 {
     mounts *all = &box->mounts;
@@ -229,11 +244,13 @@ hutch_status mounts_open(hutch_sandbox *box, const hutch_options *options, hutch
     for (size_t i = 0; status == HUTCH_OK && i < options->mount_count; i++)
         if ((status = read_mount(options, i, &given, err)) == HUTCH_OK)
             status = add_given(&all->table, &given, err);
-    if (status == HUTCH_OK && (status = keep_saved_overlays(box, err)) == HUTCH_OK)
+    if (status == HUTCH_OK && (status = keep_saved_mounts(box, err)) == HUTCH_OK)
         status = read_table(all, err);
     for (size_t i = 0; status == HUTCH_OK && i < options->mount_count; i++)
         if ((status = read_mount(options, i, &given, err)) == HUTCH_OK)
             status = open_root(box, &all->list[i], given.host_path, err);
+    if (status == HUTCH_OK && all->count && !box->is_loaded) /* later, a script may have made the folder */
+        status = authority_check_folders(box->authority, is_host_folder, all, err);
     if (status != HUTCH_OK || !all->count)
         return status;
     all->opened_ms = platform_wall_ms();

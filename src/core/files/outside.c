@@ -1,5 +1,5 @@
 /* Handles on host files, on listings, and on what the application answered. */
-#include "core/files/view.h"
+#include "core/files/gate.h"
 
 enum { READ_PIECE = 1 << 20 };
 
@@ -130,11 +130,13 @@ wasi_error view_read(const view *v, uint32_t fd, uint64_t offset, char *into, si
 wasi_error view_write(const view *v, uint32_t fd, uint64_t offset, bytes data, size_t *count)
 {
     const file_handle *h = outside_handle(v, fd);
-    if (!h)
-        return files_write(v->f, fd, offset, data, count);
+    wasi_error error = gate_write_on(v, fd);
+    *count = 0;
+    if (error || !h)
+        return error ? error : files_write(v->f, fd, offset, data, count);
     outside *o = h->outside;
     *count = data.len;
-    wasi_error error = h->write ? WASI_OK : WASI_EBADF;
+    error = h->write ? WASI_OK : WASI_EBADF;
     if (error || !o->flags || !data.len || (error = refresh(v, o)))
         return error;
     uint64_t old_size = o->info.size, furthest = old_size + (v->f->usage.most_bytes - v->f->usage.bytes);
@@ -156,9 +158,10 @@ wasi_error view_write(const view *v, uint32_t fd, uint64_t offset, bytes data, s
 wasi_error view_resize(const view *v, uint32_t fd, uint64_t size)
 {
     const file_handle *h = outside_handle(v, fd);
-    if (!h)
-        return files_resize(v->f, fd, size);
-    wasi_error error = h->write && size <= INT64_MAX ? WASI_OK : WASI_EINVAL;
+    wasi_error error = gate_write_on(v, fd);
+    if (error || !h)
+        return error ? error : files_resize(v->f, fd, size);
+    error = h->write && size <= INT64_MAX ? WASI_OK : WASI_EINVAL;
     if (error || !h->outside->flags || (error = refresh(v, h->outside)))
         return error;
     return resize(v, h->outside, size);

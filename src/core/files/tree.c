@@ -285,3 +285,30 @@ wasi_error tree_prepare(files *f)
     free_tree(f);
     return WASI_ENOMEM;
 }
+
+bool tree_every_path(const files *f, const node *file, buf *path, bool (*accepts)(void *user, bytes path), void *user)
+{
+    const node *folder = f->root;
+    const entry *e = map_first(&folder->entries);
+    for (uint64_t left = file->names; left && (e || folder->parent);) {
+        bytes name = e ? e->by_name.key : folder->name;
+        if (e) {
+            buf_add_char(path, '/');
+            buf_add(path, name);
+        }
+        if (path->failed)
+            return false;
+        if (e && e->node->type == WASI_TYPE_FOLDER) {
+            folder = e->node;
+            e = map_first(&folder->entries);
+            continue;
+        }
+        if (e && e->node == file && !accepts(user, buf_bytes(path)))
+            return false;
+        left -= e && e->node == file;
+        folder = e ? folder : folder->parent;
+        buf_truncate(path, path->len - name.len - 1);
+        e = map_after(&folder->entries, name);
+    }
+    return true;
+}

@@ -1,6 +1,7 @@
 /* The nodes of the file system, and what they cost. For this folder only: nothing here checks a permission. */
 #pragma once
 
+#include "core/base/buf.h"
 #include "core/base/map.h"
 #include "core/files/content.h"
 #include "core/files/files.h"
@@ -59,6 +60,7 @@ typedef struct file_handle {
     node *node;
     bool read, write, append;
     outside *outside;
+    uint32_t withdrawals; /* see gate_withdrawals(). How many there had been when it was last allowed; not saved */
 } file_handle;
 
 /* NULL when memory runs out. */
@@ -118,6 +120,9 @@ node *tree_find(const node *folder, bytes name);
 
 /* The node at a resolved path, or NULL. */
 node *tree_at(const files *f, bytes path);
+
+/* Whether `accepts` holds for every path of a file. `path` is room for them; false also if that fails. */
+bool tree_every_path(const files *f, const node *file, buf *path, bool (*accepts)(void *user, bytes path), void *user);
 
 /* Removes all that is in `top`, if it is a folder. */
 void tree_empty(files *f, node *top);

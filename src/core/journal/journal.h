@@ -37,6 +37,7 @@ typedef enum {
     /* Follows the ENTRY_CALL or ENTRY_RELEASE that the application intercepted. id. number: review_ruling. data: the
      * arguments before a change. The ENTRY_RELEASE of a changed call has the new ones as its data */
     ENTRY_REVIEW = 25,
+    ENTRY_LAST_INPUT = 26, /* during a pause. data: the rest of standard input */
     /* After ENTRY_OPTIONS, if there are any. time. data: for each, its mode as a digit, its path and a NUL */
     ENTRY_MOUNTS = 40,
     ENTRY_HOST_FILE =
@@ -48,13 +49,15 @@ typedef enum {
      * name: path. data: second path. note: deciding rule */
     ENTRY_FILE_EFFECT = 43,
     ENTRY_FILE_OUTCOME = 44, /* in a slice, of the last ENTRY_FILE_EFFECT. id: WASI error. data: why it was denied */
+    /* In a slice, on a file that is open. number: which of the slice's writes and resizes, from 0. data: a note */
+    ENTRY_WRITE_DENIED = 45,
     ENTRY_KINDS,
 } entry_kind;
 
 enum { OPTIONS_GUARDED = 1 };            /* there was a policy or a token */
 enum { START_INPUT_IS_OPEN = 1 << 16 };  /* beside the HUTCH_RUN_ flags: more standard input could be asked for */
 enum { START_LOST_VARIABLES = 1 << 17 }; /* the run says that a load lost some */
-enum { INPUT_ENDS_EARLY = 1 };           /* the `number` of an end that came of a pause */
+enum { INPUT_ENDS_EARLY = 1 };           /* the `number` of an end that came of a pause. Only read */
 
 typedef enum { CALL_ALLOWED, CALL_DENIED, CALL_INVALID, CALL_WAITING } call_verdict;
 typedef enum { RULING_APPROVED, RULING_REJECTED, RULING_SETTLED, RULING_IN_DOUBT } ruling;
@@ -90,7 +93,7 @@ static inline bool entry_logs_file(entry_kind kind)
 static inline bool entry_is_in_slice(entry_kind kind)
 {
     return kind == ENTRY_HOST_FILE || kind == ENTRY_FILE_RULING || entry_logs_file(kind) || kind == ENTRY_CLOCK ||
-           kind == ENTRY_ENTROPY || kind == ENTRY_INPUT || kind == ENTRY_QUERY;
+           kind == ENTRY_ENTROPY || kind == ENTRY_INPUT || kind == ENTRY_QUERY || kind == ENTRY_WRITE_DENIED;
 }
 
 /* A request's ENTRY_CALL has the name "@METHOD URL". Its ENTRY_ANSWER has the HTTP status as `check` and, in place of

@@ -347,8 +347,9 @@ static void act_in_run(hutch_sandbox *box, const journal_entry *entry)
         act_on_call(box, entry);
     } else if (entry->kind == ENTRY_REVIEW) {
         act_review(box, entry);
-    } else if (entry->kind == ENTRY_INPUT) {
+    } else if (entry->kind == ENTRY_INPUT || entry->kind == ENTRY_LAST_INPUT) {
         buf_add(&r->input, entry->data);
+        r->input_is_open &= entry->kind == ENTRY_INPUT;
         need_memory(box, !r->input.failed);
     } else if (entry->kind == ENTRY_GO_ON) {
         r->clock.away_ms = (int64_t)(entry->number < (uint64_t)entry->time ? entry->number : 0);

@@ -75,10 +75,14 @@ hutch_status authority_charge_past_call(authority *auth, bytes tool_name, bytes 
     return status == HUTCH_OK ? HUTCH_OK : fail_memory(err);
 }
 
+bool authority_is_shared(const authority *auth)
+{
+    return ledger_was_shared(auth->generations[0].ledger);
+}
+
 bool authority_spends_unseen(const authority *auth)
 {
-    ledger *oldest = auth->generations[0].ledger;
-    return ledger_was_shared(oldest) || ledger_has_reads(oldest);
+    return authority_is_shared(auth) || ledger_has_reads(auth->generations[0].ledger);
 }
 
 bool authority_is_guarded(const authority *auth)

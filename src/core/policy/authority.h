@@ -134,3 +134,13 @@ bool authority_allows_address(authority *auth, const fetch_request *request, byt
 /* The environment */
 
 decision authority_decide_variable(authority *auth, bytes name, buf *why);
+
+/* Grows whenever a right to write may have been lost: by an `after`, or by a token's expiry. */
+uint32_t authority_count_withdrawals(authority *auth);
+
+/* Finds a `deny` of the sandbox's own policy that names a folder, and so nothing that is in it. */
+typedef bool folder_test(void *user, bytes path);
+hutch_status authority_check_folders(const authority *auth, folder_test *is_folder, void *user, hutch_error *err);
+
+/* Whether another sandbox has drawn, or may draw, on the same budgets. */
+bool authority_is_shared(const authority *auth);

@@ -1,5 +1,6 @@
 /* An authority's decisions on files, requests and variables. */
 #include "core/policy/layers.h"
+#include "core/policy/mistakes.h"
 
 static const decision denied = { .verdict = VERDICT_DENY };
 
@@ -90,6 +91,26 @@ bool authority_leads_to(authority *auth, file_access access, bytes folder_path)
         l = l->next;
     authority_unlock(auth);
     return l == NULL;
+}
+
+uint32_t authority_count_withdrawals(authority *auth)
+{
+    if (!auth->first)
+        return 0;
+    uint32_t count = authority_has_expired(auth, NULL);
+    authority_lock(auth);
+    for (const layer *l = auth->first; l; l = l->next)
+        count += gate_count_late_write_denials(l->gate);
+    authority_unlock(auth);
+    return count;
+}
+
+hutch_status authority_check_folders(const authority *auth, folder_test *is_folder, void *user, hutch_error *err)
+{
+    const layer *l = auth->last;
+    bool is_own =
+        l && l->generation + 1 == auth->generation_count && (l->kind == LAYER_POLICY || l->kind == LAYER_CHILD);
+    return is_own ? mistakes_check_folders(&l->policy, is_folder, user, err) : HUTCH_OK;
 }
 
 bool authority_note_read(authority *auth, bytes path, bool with_contents)

@@ -100,6 +100,9 @@ static hutch_status add_own_layers(authority *auth, const hutch_options *options
     /* Otherwise a request that came without its token would get more rights than one that came with it. */
     if (!options->token && (options->trusted_keys || options->trusted_key_count))
         return fail(err, HUTCH_BAD_TOKEN, "there are trusted keys but no token; give a token, or leave the keys out");
+    if (!options->token && (options->audience || options->revoked_count))
+        return fail(err, HUTCH_BAD_TOKEN,
+                    "there is an audience or a revoked id, but no token; give a token, or leave those out");
     context names = { 0 };
     hutch_status status = HUTCH_OK;
     if (options->policy || options->context || options->token)

@@ -37,6 +37,12 @@ static truth test_by_word(const comparison *c, const scalar *value)
     return c->test == TEST_UNDER ? folder_holds(&c->folder, value->text) : address_is_at(value->text, c->operand.text);
 }
 
+static bool order_in_time(const comparison *c, const scalar *value, int *order)
+{
+    moment given;
+    return moment_parse(value->text, &given) && moment_compare(&given, &c->moment, order);
+}
+
 /* Any test but `exists`. */
 static inline truth test_value(const comparison *c, const scalar *value)
 {
@@ -51,6 +57,8 @@ static inline truth test_value(const comparison *c, const scalar *value)
     if (value->kind != c->operand.kind || value->kind == SCALAR_ABSENT || value->kind == SCALAR_OTHER)
         return TRUTH_UNDECIDED;
     int order = scalar_compare(value, &c->operand);
+    if (c->by_time && !order_in_time(c, value, &order))
+        return TRUTH_UNDECIDED;
     return truth_of(holds[c->test][1 + (order > 0) - (order < 0)]);
 }
 
@@ -134,8 +142,9 @@ static void narrow_window(window *w, const comparison *c)
     const subject *s = c->subject;
     bool is_list = c->test == TEST_IN && c->operand.kind != SCALAR_ABSENT && c->list.count;
     const scalar *low = is_list ? c->list.items : &c->operand, *high = is_list ? low + c->list.count - 1 : low;
-    if (c->inverted || s->context || s->field.many || c->test == TEST_UNEQUAL || (c->test >= TEST_IN && !is_list) ||
-        low->kind != high->kind || low->kind == SCALAR_ABSENT || low->kind == SCALAR_OTHER)
+    if (c->inverted || c->by_time || s->context || s->field.many || c->test == TEST_UNEQUAL ||
+        (c->test >= TEST_IN && !is_list) || low->kind != high->kind || low->kind == SCALAR_ABSENT ||
+        low->kind == SCALAR_OTHER)
         return;
     if (!w->subject)
         *w = (window){ s, low->kind, 0, UINT64_MAX };
@@ -172,6 +181,8 @@ static const char *need_of(const trial *t)
     const comparison *c = t->comparison;
     if (t->last_kind == SCALAR_ABSENT || t->spot.steps < c->subject->field.count || c->operand.kind == SCALAR_ABSENT)
         return NULL;
+    if (c->by_time)
+        return "a date such as 2025-01-31, or a time in UTC such as 2025-01-31T09:30:00Z";
     if (c->test == TEST_AT)
         return "exactly one bare mail address";
     if (c->test == TEST_UNDER)

@@ -7,6 +7,7 @@
 
 #include "core/policy/field.h"
 #include "core/policy/folder.h"
+#include "core/policy/moment.h"
 
 typedef enum {
     TEST_EQUAL,
@@ -32,10 +33,12 @@ typedef struct {
 typedef struct {
     test_kind test;
     bool inverted; /* as in `not in` */
+    bool by_time;  /* the test is of order, and the operand is the date in `moment` */
     const subject *subject;
     scalar operand; /* SCALAR_ABSENT for a $name that is null; SCALAR_OTHER for a list */
     union {
         folder folder;
+        moment moment;
         struct {
             const scalar *items; /* in the order of scalar_compare() */
             size_t count;

@@ -49,3 +49,6 @@ bool gate_allows_address(gate *g, const fetch_request *request, bytes address, b
 bool gate_might_fetch(const gate *g);
 
 decision gate_decide_variable(gate *g, bytes name, buf *why);
+
+/* How many `deny write` rules an `after` has put in force. */
+uint32_t gate_count_late_write_denials(gate *g);

@@ -209,6 +209,14 @@ bool gate_leads_to(gate *g, file_access access, bytes folder_path, bool leads_to
            (leads_to_free || g->only_restricts || any_reaches(g, of_kind[RULE_ALLOW], folder_path, REACH_SOME));
 }
 
+uint32_t gate_count_late_write_denials(gate *g)
+{
+    uint32_t count = 0;
+    for (live_rule *live = g->by_effect[ON_WRITE][RULE_DENY]; live; live = live->next)
+        count += live->rule->after.len && is_in_force(g, live);
+    return count;
+}
+
 bool gate_minds_path(const gate *g, bytes path)
 {
     for (rule_effect effect = ON_READ; effect <= ON_WRITE; effect++)

@@ -252,6 +252,28 @@ hutch_status mistakes_check_mount(const policy *p, bytes path, hutch_error *err)
         SHOWN_ARG(path), SHOWN_ARG(path), SHOWN_ARG(path));
 }
 
+static bool denies_within(const policy *p, rule_effect effect, bytes path)
+{
+    const rule *r = p->first;
+    while (r && !(r->kind == RULE_DENY && r->effect == effect && path_pattern_reaches(r->path, path, REACH_ALL)))
+        r = r->next;
+    return r != NULL;
+}
+
+hutch_status mistakes_check_folders(const policy *p, bool (*is_folder)(void *user, bytes path), void *user,
+                                    hutch_error *err)
+{
+    for (const rule *r = p->first; r; r = r->next) {
+        bytes path = r->kind == RULE_DENY && r->path ? path_pattern_text(r->path) : BYTES("*");
+        if (!glob_is_plain(path) || !is_folder(user, path) || denies_within(p, r->effect, path))
+            continue;
+        policy_mistake(err, r->line, r->target.ptr,
+                       "this is a folder, and the rule denies nothing that is in it; end the path with `/**`");
+        return HUTCH_BAD_POLICY;
+    }
+    return HUTCH_OK;
+}
+
 hutch_status mistakes_find(const policy *p, const tools *all, const hutch_options *options, hutch_error *err)
 {
     for (size_t i = 0; i < options->known_tool_count; i++)

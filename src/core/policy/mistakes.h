@@ -10,3 +10,7 @@ hutch_status mistakes_find(const policy *p, const tools *all, const hutch_option
 /* Each refuses a thing that was handed in, if no `allow` could ever apply to it. */
 hutch_status mistakes_check_variable(const policy *p, bytes name, hutch_error *err);
 hutch_status mistakes_check_mount(const policy *p, bytes path, hutch_error *err);
+
+/* A `deny` whose path is a folder's, where none covers what is in it. */
+hutch_status mistakes_check_folders(const policy *p, bool (*is_folder)(void *user, bytes path), void *user,
+                                    hutch_error *err);

@@ -104,6 +104,8 @@ static bool parse_right_side(scanner *s, comparison *c)
     const char *problem = operand_problem(c->test, &given);
     if (problem)
         return scan_fail(s, given.text.ptr, "%s", problem);
+    c->by_time = c->test >= TEST_LESS && c->test <= TEST_AT_LEAST && c->operand.kind == SCALAR_TEXT &&
+                 moment_parse(c->operand.text, &c->moment);
     return c->test != TEST_UNDER || folder_parse(s->arena, c->operand.text, &c->folder) || scan_fail_memory(s);
 }
 

@@ -119,6 +119,8 @@ static bool parse_requests(scanner *s, rule *r)
         return false;
     const char *problem = "";
     hutch_status status = url_pattern_parse(s->arena, pattern, parsed, &problem);
+    if (r->kind != RULE_ALLOW && parsed->omits_port) /* doubt goes against the request */
+        parsed->port = 0;
     r->url = parsed;
     return status == HUTCH_OK ||
            (status == HUTCH_NO_MEMORY ? scan_fail_memory(s) : scan_fail(s, r->target.ptr, "%s", problem));

@@ -113,6 +113,7 @@ static hutch_status parse_host_and_port(arena *a, bytes scheme, bytes text, url_
     out->scheme = parsed.scheme;
     out->host = any_host ? BYTES("") : parsed.host;
     out->port = any_port ? 0 : parsed.port;
+    out->omits_port = !has(text, ":") || text.ptr[text.len - 1] == ']';
     return HUTCH_OK;
 }
 

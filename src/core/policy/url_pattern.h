@@ -11,6 +11,7 @@ typedef struct {
     bool is_subdomain; /* it had `*.` */
     uint16_t port;     /* 0 for any */
     bytes paths[2];    /* as a strict and as a lenient server reads it */
+    bool omits_port;   /* so that `port` is the scheme's */
 } url_pattern;
 
 /* *out lives in `a`. HUTCH_INVALID comes with a static *problem, which gives the remedy. */

@@ -157,6 +157,14 @@ hutch_status hutch_reject(hutch_sandbox *box, const char *id, const char *reason
     return keep_ruling(box, err);
 }
 
+/* The script gets a result, so the call counts as one that was made. One in doubt was charged before. */
+static void count_settled(hutch_sandbox *box, const call *c)
+{
+    if (!c->in_doubt && authority_charge_past_call(box->authority, call_name(c), call_args(c), NULL) != HUTCH_OK)
+        stop_run(box, STOP_HOST_FAILED);
+    authority_call_succeeded(box->authority, call_name(c));
+}
+
 hutch_status hutch_settle(hutch_sandbox *box, const char *id, const char *value, size_t len, hutch_error *err)
 {
     bytes text = { value, len };
@@ -170,8 +178,8 @@ hutch_status hutch_settle(hutch_sandbox *box, const char *id, const char *value,
     status = c && call_is_request(c) ? fetch_check_settlement(text, err) : HUTCH_OK;
     if (status != HUTCH_OK || (status = rule_on(box, id, RULING_SETTLED, NULL, &c, err)) != HUTCH_OK)
         return status;
-    if (c->in_doubt && !call_is_request(c))
-        authority_call_succeeded(box->authority, call_name(c));
+    if (!call_is_request(c))
+        count_settled(box, c);
     broker_settle_take(box, c, text, platform_wall_ms());
     return keep_ruling(box, err);
 }

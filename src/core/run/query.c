@@ -25,7 +25,8 @@ static void refill_input(hutch_sandbox *box)
         if (replay_next(box, ENTRY_INPUT, &more))
             buf_add(&r->input, more.data);
     } else if (!r->request.on_input) {
-        more.number = INPUT_ENDS_EARLY;
+        stop_run(box, STOP_INPUT_LOST);
+        return;
     } else if (buf_extend(&r->input, INPUT_PIECE)) {
         sandbox_call_out(box, ask_for_input, r);
     }

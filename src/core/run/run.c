@@ -5,6 +5,7 @@
 #include "core/run/approval.h"
 #include "core/run/drive.h"
 #include "core/run/inputs.h"
+#include "core/run/last_input.h"
 #include "core/run/output.h"
 #include "core/run/stop.h"
 #include "core/save/history.h"
@@ -150,6 +151,18 @@ hutch_status hutch_resume(hutch_sandbox *box, const hutch_run *given, hutch_erro
     return HUTCH_OK;
 }
 
+hutch_status run_keep_last_input(hutch_sandbox *box, const char *input, size_t len, hutch_error *err)
+{
+    run *r = &box->run;
+    if (!r->paused || !r->input_is_open)
+        return HUTCH_OK;
+    buf_add(&r->input, (bytes){ input, len });
+    if (r->input.failed || !journal_add(&box->journal, &(journal_entry){ ENTRY_LAST_INPUT, .data = { input, len } }))
+        return fail_memory(err);
+    r->input_is_open = false;
+    return state_flush(box, FLUSH_CHECKPOINT, err);
+}
+
 /* The hard stop. The next run gets a fresh guest; what the core holds stays. */
 static void replace_guest(hutch_sandbox *box)
 {
@@ -166,7 +179,7 @@ static void resume(hutch_sandbox *box, guest_message message, uint64_t id, bytes
     uint32_t state = GUEST_BROKEN;
     r->offered = data;
     r->wake_ms = 0;
-    r->step = r->file_checks = r->clock.reads = 0;
+    r->step = r->file_checks = r->file_writes = r->clock.reads = 0;
     guest_message flagged = r->is_after_pause ? message | MESSAGE_AFTER_PAUSE : message;
     r->is_after_pause = false;
     clock_enter_guest(&r->clock);

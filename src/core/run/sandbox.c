@@ -231,16 +231,18 @@ static hutch_status configure_by_replay(hutch_sandbox *box, const hutch_replay_o
     if (status == HUTCH_OK)
         status =
             saved_read((bytes){ how.saved, how.saved_len }, (bytes){ how.key, how.key_len }, &box->limits, &past, err);
+    if (status == HUTCH_OK && how.key_len) /* or else a save of what was replayed would be in the clear */
+        buf_add(&box->state.key, (bytes){ how.key, how.key_len });
     if (status == HUTCH_OK)
-        status = make_authority(box, &options, &past, err);
+        status = box->state.key.failed ? fail_memory(err) : make_authority(box, &options, &past, err);
     if (status == HUTCH_OK)
         status = load_for_replay(box, &past, &how, err);
     saved_free(&past);
     if (status == HUTCH_OK)
         status = read_limits(box, how.limits, err);
+    box->is_loaded = true;
     if (status == HUTCH_OK)
         status = go_live(box, &options, err);
-    box->is_loaded = true;
     return status;
 }
 
@@ -277,6 +279,7 @@ void hutch_sandbox_free(hutch_sandbox *box)
     if (!box)
         return;
     audit_close(box);
+    state_keep_shared_spending(box);
     run_discard(box);
     guest_free(box->guest);
     broker_free(&box->broker);

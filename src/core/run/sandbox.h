@@ -31,7 +31,8 @@ typedef enum {
     STOP_HOST_FAILED, /* the host ran out of memory, threads or entropy */
     STOP_UNRECORDED,  /* the state could not be written */
     STOP_UNAUDITED,   /* the audit stream could not be written */
-    STOP_LAST = STOP_UNAUDITED,
+    STOP_INPUT_LOST,  /* the script wants standard input that did not outlast a pause */
+    STOP_LAST = STOP_INPUT_LOST,
 } stop_reason;
 
 typedef enum {
@@ -71,7 +72,7 @@ typedef struct {
     uint64_t cut_off_ns; /* the CPU time at which a guest that has not stopped is cut off */
 
     uint64_t step;
-    uint64_t file_checks; /* in this slice */
+    uint64_t file_checks, file_writes; /* in this slice */
     bool in_import;
     bytes offered; /* what take() copies */
     guest_state guest_state;

@@ -222,6 +222,10 @@ static void write_reason(buf *out, stop_reason reason, const hutch_limits *limit
     case STOP_UNAUDITED:
         buf_add_text(out, "The script was stopped because the audit log could not be written.");
         break;
+    case STOP_INPUT_LOST:
+        buf_add_text(out, "The script was stopped because the rest of its standard input was lost in a pause or a "
+                          "crash. Put the input in a file, or read it all first.");
+        break;
     default:
         buf_add_text(out, "The sandbox's engine crashed on this script. Try doing the work another way.");
     }

@@ -78,6 +78,13 @@ static past_call *past_call_of(const buf *calls, uint64_t id)
     return calls->len && id - first->id < calls->len / sizeof *first ? first + (id - first->id) : NULL;
 }
 
+static bool charges_call(const journal_entry *entry)
+{
+    if (entry->kind == ENTRY_RULING)
+        return entry->number == RULING_SETTLED;
+    return (entry->kind == ENTRY_CALL || entry->kind == ENTRY_RELEASE) && entry->number == CALL_ALLOWED;
+}
+
 /* Charges the calls that the journal has and the saved ledger lacks. */
 static hutch_status charge_the_rest(hutch_sandbox *box, const saved *s, hutch_error *err)
 {
@@ -97,7 +104,7 @@ static hutch_status charge_the_rest(hutch_sandbox *box, const saved *s, hutch_er
             continue;
         if (c && entry.kind == ENTRY_RELEASE && entry.data.len)
             c->args = entry.data;
-        if (c && (entry.kind == ENTRY_CALL || entry.kind == ENTRY_RELEASE) && entry.number == CALL_ALLOWED) {
+        if (c && charges_call(&entry)) {
             if (is_new && !c->is_charged)
                 status = authority_charge_past_call(box->authority, c->name, c->args, err);
             c->is_charged = true;

@@ -81,6 +81,19 @@ hutch_status state_flush(hutch_sandbox *box, flush_kind kind, hutch_error *err)
     return s->has_failed ? fail_memory(err) : HUTCH_OK;
 }
 
+void state_keep_shared_spending(hutch_sandbox *box)
+{
+    durable_state *s = &box->state;
+    if (!s->store.append || !s->size || s->has_failed || s->is_torn || !box->authority ||
+        !authority_is_shared(box->authority))
+        return;
+    buf out = { 0 };
+    save_ledger(box, &s->seal, &out);
+    if (!out.failed)
+        s->store.append(s->store.user, out.ptr, out.len, true);
+    buf_free(&out);
+}
+
 void state_close(durable_state *s)
 {
     if (s->owns_store)

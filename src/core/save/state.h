@@ -28,4 +28,7 @@ typedef enum {
 /* Writes what the store lacks. Does nothing without a store. */
 hutch_status state_flush(hutch_sandbox *box, flush_kind kind, hutch_error *err);
 
+/* Before closing: writes down what forks and children have spent. */
+void state_keep_shared_spending(hutch_sandbox *box);
+
 void state_close(durable_state *s);
