@@ -349,6 +349,8 @@ static PyObject *create(PyTypeObject *type, PyObject *args, PyObject *keywords)
 static void dealloc(machine *self)
 {
     PyTypeObject *type = Py_TYPE((PyObject *)self);
+    if (self->store)
+        store_let_go(self->store);
     if (!self->user) /* or else a fork caught it in mid-step, and nothing in it can be trusted */
         hutch_sandbox_free(self->box);
     Py_XDECREF(self->on_output);

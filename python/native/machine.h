@@ -89,3 +89,6 @@ PyObject *replay_saved(PyObject *module, PyObject *args);
 
 /* `store` has `append`, and perhaps `replace`, which return an error number. It must outlive the sandbox. */
 bool store_from_object(PyObject *store, PyObject *content, hutch_store *out);
+
+/* Nothing more is appended. By the time that a sandbox is collected, another may have its store. */
+void store_let_go(PyObject *store);

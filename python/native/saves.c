@@ -110,11 +110,15 @@ PyObject *replay_saved(PyObject *module, PyObject *args)
 static int32_t call_store(PyObject *store, const char *method, const char *data, size_t len)
 {
     PyGILState_STATE held = PyGILState_Ensure();
-    PyObject *returned = PyObject_CallMethod(store, method, "y#", data, (Py_ssize_t)len);
+    PyObject *kind, *value, *trace;
+    PyErr_Fetch(&kind, &value, &trace); /* a sandbox may be closed while an exception is on its way */
+    PyObject *returned =
+        PyObject_HasAttrString(store, method) ? PyObject_CallMethod(store, method, "y#", data, (Py_ssize_t)len) : NULL;
     long error = returned ? PyLong_AsLong(returned) : EIO;
     Py_XDECREF(returned);
     if (PyErr_Occurred())
         PyErr_WriteUnraisable(store);
+    PyErr_Restore(kind, value, trace);
     PyGILState_Release(held);
     return (int32_t)error;
 }
@@ -127,6 +131,14 @@ static int32_t append(void *user, const char *data, size_t len, uint32_t durable
 static int32_t replace(void *user, const char *data, size_t len)
 {
     return call_store(user, "replace", data, len);
+}
+
+void store_let_go(PyObject *store)
+{
+    PyObject *kind, *value, *trace;
+    PyErr_Fetch(&kind, &value, &trace);
+    PyObject_SetAttrString(store, "append", NULL);
+    PyErr_Restore(kind, value, trace);
 }
 
 bool store_from_object(PyObject *store, PyObject *content, hutch_store *out)

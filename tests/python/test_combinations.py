@@ -1,6 +1,7 @@
 """Restrictions must hold where features meet: open files, interception, rulings, children, saves and states."""
 
 import concurrent.futures
+import gc
 import json
 import os
 import time
@@ -151,6 +152,16 @@ def test_closing_a_state_keeps_what_helpers_spent(tools, paid, helper_of, state)
         with Sandbox(tools, policy="allow call pay\nlimit call pay to 2 calls", state=home) as box:
             helper_of(box).run("await pay()")
     assert paid == [1, 1]
+
+
+def test_a_sandbox_that_is_collected_leaves_its_store_alone(tools):
+    store = Store()
+    box = Sandbox(tools, state=store)
+    box.fork().run("await pay()")
+    before = store.content
+    del box
+    gc.collect()
+    assert store.content == before
 
 
 @pytest.mark.parametrize("mode", ["rw", "overlay"])

@@ -38,7 +38,7 @@ static bool names(const rule *r, const question *q)
                                     !q->with_contents ? REACH_ITSELF
                                     : grants          ? REACH_ALL
                                                       : REACH_SOME);
-    if (!r->url)
+    if (!q->request)
         return glob_matches_name(r->target, q->name);
     truth matched = url_pattern_match(r->url, q->request);
     return (grants ? matched == TRUTH_YES : matched != TRUTH_NO) &&
