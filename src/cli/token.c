@@ -69,6 +69,8 @@ static bool add_block(const settings *given, const char *word, const char *prefi
     bool ok = (!given->expires || read_expiry(given->expires, &terms.expires)) &&
               (!given->policy_path || text_file_read(given->policy_path, TOKEN_LONGEST, &rules)) &&
               credential_read(word, prefix, &source);
+    if (ok && given->policy_path && strspn(buf_bytes(&rules).ptr, " \t\r\n") == rules.len && make == hutch_token_narrow)
+        ok = complain("%s is empty, so it would narrow nothing", given->policy_path);
     terms.policy = buf_bytes(&rules).ptr;
     terms.policy_len = rules.len;
     if (ok && make(buf_bytes(&source).ptr, &terms, &made, &err) != HUTCH_OK)

@@ -145,3 +145,13 @@ def test_tokens(tmp_path: Path) -> None:
     assert "no token" in complaint("run", "--trusted-key", public, "-e", "1")
     assert "--expires takes" in complaint("token", "narrow", wide, "--expires", "60")
     assert "hutch token new --key" in complaint("token", "new", "--key", key, "--policy", policy)
+
+
+def test_an_empty_file_does_not_pass_for_a_narrowing(tmp_path):
+    (tmp_path / "wide").write_text("allow call *\n")
+    (tmp_path / "empty").write_text("\n")
+    hutch("token", "keygen", "key", cwd=tmp_path)
+    token = hutch("token", "new", "--key", "key", "--policy", "wide", "--expires", "1h", cwd=tmp_path).stdout.strip()
+    done = hutch("token", "narrow", token, "--policy", "empty", cwd=tmp_path)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "narrow nothing" in done.stderr
