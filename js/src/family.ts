@@ -22,6 +22,8 @@ export class Family implements Tenant {
   readonly id = ++lastFamily;
   place: Tenant['place'] = true;
   store?: Store & { append(data: Uint8Array, isDurable: boolean): unknown };
+  /** The sandbox that was opened first, whose `store` that is. */
+  founder?: number;
   writeAudit?: (line: string) => unknown;
   /** Then `writeAudit` only gets a copy. */
   hasAuditFile = false;
@@ -140,7 +142,11 @@ async function release([family, box, afterClose]: Lease): Promise<void> {
 }
 
 /** A sandbox that is dropped without `close()` is closed once nothing can reach it. */
-const forgotten = new FinalizationRegistry<Lease>((lease) => void release(lease).catch(() => undefined));
+const forgotten = new FinalizationRegistry<Lease>((lease) => {
+  const [family, box, closesFile] = lease;
+  if (box === family.founder && !closesFile) delete family.store; // another sandbox may have it by now
+  release(lease).catch(() => undefined);
+});
 
 /** One sandbox's requests. */
 export class Line {
@@ -152,6 +158,7 @@ export class Line {
     readonly box: number,
     private readonly afterClose?: () => Promise<void>,
   ) {
+    family.founder ??= box;
     forgotten.register(this, [family, box, afterClose], this);
   }
 

@@ -46,7 +46,7 @@ REGEX_WORDS = (
 )
 # What the source does not spell out.
 WORDS = {
-    "policy": '[*] $most $user.domain /** "*" https://*. {"amount":5}',
+    "policy": '[*] $most $user.domain /** "*" https://*. {"amount":5} "2025-01-31" "2024-02-29T09:30:15.250+05:30"',
     "requests": '\'/tmp/d \'/tmp/d/keys/k /.. \'@fetch /go/ /over/e/k /over/d /ro/d /alias /up \\u0000 {"$hutch:bytes":"AA=="} {"$hutch:decimal":"1.5"}',
     "url": "%2e %2f %5c %00 /../ // [::ffff:1.2.3.4] :80 ; *. ** ? # @ xn--",
     "path": r"/** /../ /./ // [!a-z] [a] \* /workspace /tmp /dev",

@@ -57,7 +57,6 @@ typedef enum {
 enum { OPTIONS_GUARDED = 1 };            /* there was a policy or a token */
 enum { START_INPUT_IS_OPEN = 1 << 16 };  /* beside the HUTCH_RUN_ flags: more standard input could be asked for */
 enum { START_LOST_VARIABLES = 1 << 17 }; /* the run says that a load lost some */
-enum { INPUT_ENDS_EARLY = 1 };           /* the `number` of an end that came of a pause. Only read */
 
 typedef enum { CALL_ALLOWED, CALL_DENIED, CALL_INVALID, CALL_WAITING } call_verdict;
 typedef enum { RULING_APPROVED, RULING_REJECTED, RULING_SETTLED, RULING_IN_DOUBT } ruling;

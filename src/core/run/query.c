@@ -30,9 +30,6 @@ static void refill_input(hutch_sandbox *box)
     } else if (buf_extend(&r->input, INPUT_PIECE)) {
         sandbox_call_out(box, ask_for_input, r);
     }
-    if (more.number == INPUT_ENDS_EARLY)
-        output_note(box,
-                    BYTES("Standard input ends early: what the script had not read before its pause was not kept."));
     more.data = buf_bytes(&r->input);
     r->input_is_open = more.data.len > 0;
     if (r->input.failed)
