@@ -95,6 +95,24 @@ def test_a_crash_at_any_byte(key):
         assert value_of(reopened.run("[done, await pay({n: 3}).catch(e => e.code)]")) == [[0, 1, 2, 3], "DENIED"]
 
 
+def test_a_torn_record_that_its_mark_happens_to_complete():
+    for _ in range(100_000):
+        store = Store()
+        with Sandbox(state=store) as box:
+            box.files.write("a", "kept")
+            box.files.write("b", "torn")
+        whole, store.content = store.content, store.content[:-1]
+        with Sandbox(state=store) as box:
+            box.files.write("c", "later")
+        if store.content.startswith(whole):  # once in 256 times
+            break
+    assert store.content.startswith(whole)
+    box = Sandbox(state=store)
+    assert [box.files.read(name) for name in "ac"] == [b"kept", b"later"]
+    with pytest.raises(Error):
+        box.files.read("b")
+
+
 WORKER = """
 import sys, hutch
 def pay(n: int):

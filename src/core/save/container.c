@@ -7,6 +7,7 @@
 #include <sodium/crypto_aead_xchacha20poly1305.h>
 #include <sodium/crypto_generichash_blake2b.h>
 #include <sodium/crypto_verify_16.h>
+#include <sodium/utils.h>
 #define ZLIB_CONST
 #include <zlib.h>
 
@@ -137,25 +138,39 @@ hutch_status container_open(bytes data, bytes key, container *out, hutch_error *
     return HUTCH_OK;
 }
 
+static void make_mark(const seal *s, uint8_t mark[SEAL_TAG])
+{
+    hash(mark, SEAL_TAG, chain_of(s), (bytes){ (const char *)s->key, s->is_keyed ? SEAL_KEY : 0 });
+}
+
 void container_mend(const seal *s, buf *out)
 {
     uint8_t mark[SEAL_TAG];
-    hash(mark, SEAL_TAG, chain_of(s), (bytes){ (const char *)s->key, s->is_keyed ? SEAL_KEY : 0 });
+    make_mark(s, mark);
     buf_add(out, (bytes){ (const char *)mark, SEAL_TAG });
 }
 
 /* A store can only append, so a torn record stays, with a mark after it. There may be several of each. */
 static bool skip_to_last_mark(container *c)
 {
-    buf mark = { 0 };
-    container_mend(&c->seal, &mark);
+    uint8_t mark[SEAL_TAG];
+    make_mark(&c->seal, mark);
     size_t end = c->rest.len;
-    while (!mark.failed && end >= SEAL_TAG && memcmp(c->rest.ptr + end - SEAL_TAG, mark.ptr, SEAL_TAG) != 0)
+    while (end >= SEAL_TAG && memcmp(c->rest.ptr + end - SEAL_TAG, mark, SEAL_TAG) != 0)
         end--;
-    bool found = !mark.failed && end >= SEAL_TAG;
-    c->rest = bytes_from(c->rest, found ? end : 0);
-    buf_free(&mark);
-    return found;
+    c->rest = bytes_from(c->rest, end >= SEAL_TAG ? end : 0);
+    return end >= SEAL_TAG;
+}
+
+/* By chance, a mark may start with the very bytes that its torn record lacks. That record still does not count. */
+static bool ends_in_mark(const seal *before, bytes after)
+{
+    uint8_t mark[SEAL_TAG];
+    make_mark(before, mark);
+    for (size_t shared = 1; shared < SEAL_TAG; shared++)
+        if (after.len >= SEAL_TAG - shared && memcmp(after.ptr - shared, mark, SEAL_TAG) == 0)
+            return true;
+    return false;
 }
 
 typedef enum { READ_SOUND, READ_SHORT, READ_DAMAGED } read_outcome;
@@ -222,9 +237,13 @@ hutch_status container_next(container *c, uint64_t most_bytes, record_kind *kind
     if (c->rest.len == 0)
         return HUTCH_OK;
     buf body = { 0 };
+    container before = *c;
     read_outcome outcome = unseal(c, &body);
-    if (outcome != READ_SOUND && !body.failed && c->is_state && skip_to_last_mark(c))
-        outcome = unseal(c, &body);
+    if (c->is_state && !body.failed && (outcome != READ_SOUND || ends_in_mark(&before.seal, c->rest))) {
+        *c = before;
+        outcome = skip_to_last_mark(c) ? unseal(c, &body) : outcome;
+    }
+    sodium_memzero(&before, sizeof before);
     hutch_status status = HUTCH_OK;
     if (body.failed) {
         status = fail_memory(err);
