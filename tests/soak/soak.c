@@ -15,6 +15,13 @@ enum { THREADS = 8, ROUNDS = 10, WARMING_ROUNDS = 3, MB = 1 << 20 };
 
 #ifdef __SANITIZE_THREAD__
 static const bool is_sanitized = true; /* so its memory and mappings are mostly the sanitizer's */
+
+/* Wasmtime allocates when the guest traps. That is safe, since such a signal never comes inside the allocator. */
+__attribute__((visibility("default"))) const char *__tsan_default_suppressions(void);
+const char *__tsan_default_suppressions(void)
+{
+    return "signal:wasmtime*trap_handler\n";
+}
 #else
 static const bool is_sanitized = false;
 #endif
@@ -98,16 +105,31 @@ static hutch_result *step_to_end(hutch_sandbox *box)
     }
 }
 
+static hutch_result *run_code(hutch_sandbox *box, uint32_t lang, const char *code)
+{
+    hutch_error err;
+    hutch_run request = { sizeof request, lang, .code = code, .code_len = strlen(code) };
+    require(hutch_start(box, &request, &err), &err);
+    return step_to_end(box);
+}
+
+/* A script that is stopped before it has filled the memory keeps what it has, which leaves the next one no room. */
+static void drop_hoard(hutch_sandbox *box)
+{
+    for (bool is_dropped = false; !is_dropped;) {
+        hutch_result *result = run_code(box, JS, "l = 0");
+        is_dropped = hutch_result_status(result) == HUTCH_RAN_OK;
+        hutch_result_free(result);
+    }
+}
+
 /* On a busy machine, any script may run out of time. */
 static void run(hutch_sandbox *box, size_t which, unsigned number)
 {
     char code[2100];
-    hutch_error err;
     const script *s = &scripts[which];
-    hutch_run request = { sizeof request, s->lang, .code = code };
-    request.code_len = (size_t)snprintf(code, sizeof code, s->code, number);
-    require(hutch_start(box, &request, &err), &err);
-    hutch_result *result = step_to_end(box);
+    snprintf(code, sizeof code, s->code, number);
+    hutch_result *result = run_code(box, s->lang, code);
     const char *text = hutch_result_get(result, HUTCH_RESULT_TEXT, NULL);
     if (strstr(text, s->shown))
         shared.as_shown[which]++;
@@ -117,6 +139,8 @@ static void run(hutch_sandbox *box, size_t which, unsigned number)
         shared.cut_short++;
     else if (shared.wrong++ < 10)
         fprintf(stderr, "%.200s\nshould show \"%s\", and shows\n%.1000s\n", code, s->shown, text);
+    if (s->resets && !strstr(text, s->shown))
+        drop_hoard(box);
     hutch_result_free(result);
 }
 
