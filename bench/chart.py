@@ -44,7 +44,7 @@ def draw(rows: list[tuple[str, float, str]]) -> str:
         parts.append(f'<path d="M{even} {y + 12}H{end}" stroke="{colour}" stroke-width="14"/>')
         parts.append(text(LABELS - 12, y + 16, "end", re.sub(r"[`\\]", "", title)))
         beside, anchor = (even + 6, "start") if ratio <= 1 else (even - 6, "end")
-        parts.append(text(beside, y + 16, anchor, f"{ratio:.2f} of {peer}"))
+        parts.append(text(beside, y + 16, anchor, f"{ratio:g} of {peer}"))
     return "\n".join([*parts, "</svg>", ""])
 
 

@@ -88,7 +88,8 @@ def cells(this: Row, figures: dict[str, float | None]) -> list[str]:
     else:
         theirs = figures[this.against]
         score = ours / theirs if ours is not None and theirs else None
-        ratio, target = "" if score is None else f"{score:.2f} of {label(this.against)}", f"{this.target:.2g}"
+        ratio = "" if score is None else f"{score:.{2 if score >= 0.01 else 3}f} of {label(this.against)}"
+        target = f"{this.target:.2g}"
     columns = [show(figures[name], this.unit) if name in figures else "" for name in (OURS, *PEERS)]
     rest = [f"{name} {show(figures[name], this.unit)}" for name in figures if name not in (OURS, *PEERS)]
     verdict = "unknown" if score is None else "met" if score <= this.target else "MISSED"

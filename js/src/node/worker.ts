@@ -1,4 +1,5 @@
 import { openSync, readFileSync, readSync, closeSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
 import { parentPort, receiveMessageOnPort } from 'node:worker_threads';
 import type { Kit, ToWorker } from '../protocol.js';
 import { Server } from '../worker/server.js';
@@ -45,5 +46,22 @@ const system: System = {
   fileImports: (core) => ({ ...folderImports(core), ...auditFileImports(core) }),
 };
 
-let server: Server | undefined;
-port.on('message', (message: Kit | ToWorker) => (server ? server.receive(message as ToWorker) : void (server = new Server(message as Kit, system))));
+/** Waking a thread can take longer than a tool call, so with a core to spare the worker stays awake for this long. */
+const LINGER_MS = availableParallelism() > 1 ? 0.3 : 0;
+const MOST_IN_ONE_TURN = 1000;
+
+function linger(): ToWorker | undefined {
+  for (const end = performance.now() + LINGER_MS; performance.now() < end; ) {
+    const message = system.receive();
+    if (message) return message;
+  }
+  return undefined;
+}
+
+port.once('message', (kit: Kit) => {
+  const server = new Server(kit, system);
+  port.on('message', (first: ToWorker) => {
+    let served = 0;
+    for (let message: ToWorker | undefined = first; message; message = ++served < MOST_IN_ONE_TURN ? linger() : undefined) server.receive(message);
+  });
+});
